@@ -1,0 +1,120 @@
+#include "journal/failures.h"
+
+/* How full the table may be for each kind of new entry. */
+enum {
+    ROOM_FOR_ANOTHER_SITE = JOURNAL_FAILURE_CAPACITY / 2,
+    ROOM_FOR_MANY_SITES = JOURNAL_FAILURE_CAPACITY * 5 / 8,
+    ROOM_FOR_A_NEW_KIND = JOURNAL_FAILURE_CAPACITY * 7 / 8,
+    ROOM_FOR_A_FATAL_KIND = JOURNAL_FAILURE_CAPACITY,
+    SITES_PER_KIND = 24,
+};
+
+/* Finds the key's entry, or claims one while fewer than `room` are used. NULL if neither. */
+static struct journal_failure *find_or_claim(struct journal_writer *writer, uint64_t key,
+                                             uint32_t room, bool *claimed)
+{
+    key |= 1;
+    for (uint64_t probe = 0; probe < JOURNAL_FAILURE_CAPACITY; probe++) {
+        struct journal_failure *entry =
+            &writer->failures[((key >> 32) + probe) % JOURNAL_FAILURE_CAPACITY];
+        uint64_t found = atomic_load(&entry->key);
+        if (!found) {
+            if (atomic_load(&writer->header->failures_used) >= room)
+                return NULL;
+            *claimed = atomic_compare_exchange_strong(&entry->key, &found, key);
+        }
+        if (*claimed)
+            atomic_fetch_add(&writer->header->failures_used, 1);
+        if (*claimed || found == key)
+            return entry;
+    }
+    return NULL;
+}
+
+/* A kind is a function, a result and a GPU. Its first entry also holds its first site. */
+static struct journal_failure *choose_entry(struct journal_writer *writer,
+                                            const struct journal_occurrence *occurrence,
+                                            enum journal_claim *claim)
+{
+    const uint64_t site = occurrence->site | 1;
+    const uint64_t kind =
+        hash_word(hash_word(0, occurrence->call->origin >> 32), (uint32_t)occurrence->result);
+    bool claimed = false;
+    struct journal_failure *first = find_or_claim(
+        writer, kind, occurrence->fatal ? ROOM_FOR_A_FATAL_KIND : ROOM_FOR_A_NEW_KIND, &claimed);
+    if (claimed) {
+        atomic_store(&first->site, site);
+        *claim = JOURNAL_NEW_SITE;
+    }
+    if (!first || atomic_load(&first->site) == site)
+        return first;
+
+    uint32_t room = atomic_load(&first->other_sites) < SITES_PER_KIND ? ROOM_FOR_ANOTHER_SITE : 0;
+    struct journal_failure *entry = find_or_claim(writer, hash_word(kind, site), room, &claimed);
+    if (claimed) {
+        atomic_store(&entry->site, site);
+        atomic_fetch_add(&first->other_sites, 1);
+        *claim = JOURNAL_NEW_SITE;
+    }
+    if (entry)
+        return entry;
+
+    entry = find_or_claim(writer, hash_word(kind, 0), ROOM_FOR_MANY_SITES, &claimed);
+    if (claimed)
+        *claim = JOURNAL_MANY_SITES;
+    return entry;
+}
+
+enum journal_claim journal_count_failure(struct journal_writer *writer,
+                                         const struct journal_occurrence *occurrence,
+                                         struct journal_failure **entry)
+{
+    enum journal_claim claim = JOURNAL_COUNTED;
+    struct journal_failure *failure = choose_entry(writer, occurrence, &claim);
+    if (!failure) {
+        journal_count_loss(writer, JOURNAL_LOST_FAILURES, 1);
+        return JOURNAL_COUNTED;
+    }
+
+    const uint64_t origin = occurrence->call->origin;
+    const memory_order relaxed = memory_order_relaxed;
+    atomic_store_explicit(&failure->function, journal_origin_function(origin), relaxed);
+    atomic_store_explicit(&failure->latest_ticks, occurrence->returned_ticks, relaxed);
+    atomic_store_explicit(&failure->latest_wall, occurrence->wall, relaxed);
+    atomic_store_explicit(&failure->latest_amount, occurrence->amount, relaxed);
+    atomic_store_explicit(&failure->latest_thread, journal_origin_thread(origin), relaxed);
+    atomic_store_explicit(&failure->recovery, JOURNAL_UNRECOVERED, relaxed);
+    atomic_fetch_add(&failure->count, 1);
+    atomic_store(&writer->recovery_threshold[journal_origin_function(origin)], 1);
+    *entry = failure;
+    return claim;
+}
+
+void journal_publish_failure(struct journal_failure *entry,
+                             const struct journal_failure_report *report)
+{
+    entry->report = *report;
+    atomic_store(&entry->check, journal_check(report, sizeof *report));
+}
+
+void journal_mark_recoveries(struct journal_writer *writer, uint16_t function, uint64_t amount)
+{
+    /* Cleared first, so that a failure during the scan leaves it set. */
+    atomic_store(&writer->recovery_threshold[function], 0);
+    uint64_t smallest_unmet = UINT64_MAX;
+    for (size_t i = 0; i < JOURNAL_FAILURE_CAPACITY; i++) {
+        struct journal_failure *failure = &writer->failures[i];
+        if (!atomic_load(&failure->count) || atomic_load(&failure->function) != function ||
+            atomic_load(&failure->recovery) == JOURNAL_FULL_SUCCESS)
+            continue;
+        uint64_t wanted = atomic_load(&failure->latest_amount);
+        atomic_store(&failure->recovery,
+                     amount >= wanted ? JOURNAL_FULL_SUCCESS : JOURNAL_LATER_SUCCESS);
+        if (amount < wanted && wanted < smallest_unmet)
+            smallest_unmet = wanted;
+    }
+    uint64_t clear = 0;
+    if (smallest_unmet != UINT64_MAX)
+        atomic_compare_exchange_strong(&writer->recovery_threshold[function], &clear,
+                                       smallest_unmet + 1);
+}

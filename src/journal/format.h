@@ -1,0 +1,295 @@
+/*
+ * The journal's layout on disk. docs/journal.md is the specification.
+ *
+ * Integers are little-endian, and no structure has padding. A number once given to an enumerator
+ * keeps its meaning for ever. Writers share fields through atomics; readers work on a copy.
+ */
+#pragma once
+
+#include "base/hash.h"
+
+#include <assert.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#define JOURNAL_MAGIC "FFJOURNL"
+
+enum {
+    JOURNAL_VERSION = 1,
+    JOURNAL_MAGIC_SIZE = 8,
+    JOURNAL_STACK_DEPTH = 32,
+    JOURNAL_MESSAGE_WORDS = 32,
+    JOURNAL_NO_GPU = 0xff,
+    JOURNAL_IN_FLIGHT = -1, /* the result of a call that has not returned */
+};
+
+/* Stream handles that stand for a default stream. The null stream is written as one of these. */
+enum {
+    JOURNAL_LEGACY_STREAM = 1,
+    JOURNAL_PER_THREAD_STREAM = 2,
+};
+
+enum journal_area_index {
+    JOURNAL_GPUS,
+    JOURNAL_FUNCTIONS,
+    JOURNAL_FAILURES,
+    JOURNAL_STRINGS,
+    JOURNAL_MESSAGES,
+    JOURNAL_RINGS,
+    JOURNAL_CALLS,
+    JOURNAL_AREA_COUNT,
+};
+
+struct journal_area {
+    uint64_t offset;
+    uint32_t count;
+    uint32_t stride; /* a later version may add fields to the end of an entry */
+};
+
+/* One instant on three clocks, which lets a reader turn ticks into times. */
+struct journal_anchor {
+    uint64_t ticks;
+    int64_t steady;
+    int64_t wall;
+};
+
+enum journal_process_flag {
+    JOURNAL_FORKED = 1 << 0,            /* a child of fork, with no exec since */
+    JOURNAL_FORKED_AFTER_INIT = 1 << 1, /* and its parent had initialised CUDA */
+};
+
+/* Written once, before the file gets its name. */
+struct journal_preamble {
+    char magic[JOURNAL_MAGIC_SIZE];
+    uint32_t version;
+    uint32_t header_size;
+    uint64_t file_size;
+    struct journal_area areas[JOURNAL_AREA_COUNT];
+    uint32_t main_calls;      /* in each ring, used until a fatal error */
+    uint32_t aftermath_calls; /* in each ring, used after it */
+    uint32_t pid;
+    uint32_t flags;
+    uint64_t process_start;
+    struct journal_anchor anchors[2];
+};
+
+enum journal_life {
+    JOURNAL_RUNNING,
+    JOURNAL_EXITING, /* exit handlers are running */
+    JOURNAL_EXITED,
+};
+
+/* Facts about the process that are text. */
+enum journal_note {
+    JOURNAL_NOTE_PROGRAM,
+    JOURNAL_NOTE_HOST,
+    JOURNAL_NOTE_BOOT,
+    JOURNAL_NOTE_DRIVER_PATH,
+    JOURNAL_NOTE_VISIBLE_DEVICES,
+    JOURNAL_NOTE_COUNT = 16,
+};
+
+enum journal_loss {
+    JOURNAL_LOST_FAILURES,
+    JOURNAL_LOST_STRINGS,
+    JOURNAL_LOST_MESSAGES,
+    JOURNAL_LOST_CALLS,     /* made while another thread was opening the journal */
+    JOURNAL_LOST_FUNCTIONS, /* handed to the program unwrapped */
+    JOURNAL_LOSS_COUNT = 8,
+};
+
+enum journal_driver_flag {
+    JOURNAL_DRIVER_INITIALISED = 1 << 0, /* cuInit has succeeded in this process */
+    JOURNAL_DRIVER_LOGS = 1 << 1,        /* the driver hands over its log messages */
+};
+
+struct journal_header {
+    struct journal_preamble preamble;
+    uint64_t preamble_check;
+
+    _Atomic uint32_t life;
+    _Atomic int32_t exit_status;
+    _Atomic int64_t exit_wall;
+    _Atomic uint32_t driver_version;
+    _Atomic uint32_t driver_flags;
+    _Atomic uint32_t notes[JOURNAL_NOTE_COUNT]; /* strings; 0 where not known */
+    _Atomic uint64_t lost[JOURNAL_LOSS_COUNT];
+    _Atomic uint64_t messages_written;
+    _Atomic uint32_t strings_used;
+    _Atomic uint32_t failures_used;
+};
+
+/* Indexed by the process's own device ordinal. */
+struct journal_gpu {
+    _Atomic uint32_t present;
+    uint32_t name;        /* string */
+    uint32_t pci_address; /* string */
+    uint16_t compute_major;
+    uint16_t compute_minor;
+    uint64_t memory_bytes;
+    uint8_t uuid[16];
+};
+
+/* What a successful call does, so that a reader needs no table of functions. */
+enum journal_effect {
+    JOURNAL_EFFECT_NONE,
+    JOURNAL_EFFECT_QUERY, /* recorded only when it fails */
+    JOURNAL_EFFECT_INIT,
+    JOURNAL_EFFECT_LAUNCH,
+    JOURNAL_EFFECT_GRAPH_LAUNCH,
+    JOURNAL_EFFECT_ENQUEUE,       /* other work on the GPU, such as a copy */
+    JOURNAL_EFFECT_BLOCKING_COPY, /* returns once the stream has finished it */
+    JOURNAL_EFFECT_STREAM_WAIT,
+    JOURNAL_EFFECT_STREAM_POLL,
+    JOURNAL_EFFECT_EVENT_WAIT,
+    JOURNAL_EFFECT_EVENT_POLL,
+    JOURNAL_EFFECT_CONTEXT_WAIT,
+    JOURNAL_EFFECT_EVENT_RECORD,
+    JOURNAL_EFFECT_STREAM_JOIN, /* makes a stream wait for an event */
+    JOURNAL_EFFECT_STREAM_CREATE,
+    JOURNAL_EFFECT_EVENT_CREATE,
+    JOURNAL_EFFECT_CAPTURE_BEGIN,
+    JOURNAL_EFFECT_CAPTURE_END,
+    JOURNAL_EFFECT_DEVICE_ALLOCATE,
+    JOURNAL_EFFECT_HOST_ALLOCATE,
+    JOURNAL_EFFECT_KERNEL_LOOKUP,
+    JOURNAL_EFFECT_COUNT,
+};
+
+struct journal_function {
+    _Atomic uint32_t name; /* string; written last */
+    _Atomic uint32_t effect;
+};
+
+/* Words, so that the hot path never mixes narrow stores with wide loads. */
+struct journal_call {
+    uint64_t ticks;   /* on entry */
+    uint64_t origin;  /* thread:32, function:16, gpu:8, unused:8, from the lowest bit */
+    uint64_t context; /* the low 32 bits tell contexts apart; 0 if not known */
+    uint64_t stream;
+    uint64_t object; /* an event, address or handle. Kernels: name string:32, shared bytes:32 */
+    uint64_t amount; /* bytes or flags. Launches: the grid. Polls: when the poll began */
+    uint64_t detail; /* launches: the block */
+};
+
+/* A call in a ring. The high half of `context` holds journal_call_check(). */
+struct journal_slot {
+    _Atomic uint64_t ticks, origin, context, stream, object, amount, detail;
+    _Atomic uint64_t outcome; /* result:32, ticks until the return:32 */
+};
+
+struct journal_ring {
+    _Atomic uint32_t owner; /* a thread, or 0 */
+    uint32_t unused;
+    _Atomic uint64_t main_written;
+    _Atomic uint64_t aftermath_written;
+    _Atomic uint64_t allocated_bytes; /* on GPUs, with nothing taken off for frees */
+    _Atomic uint64_t anchor_ticks;
+    _Atomic int64_t anchor_steady;
+    _Atomic int64_t anchor_wall;
+    _Atomic uint64_t anchor_check;
+};
+
+enum journal_recovery {
+    JOURNAL_UNRECOVERED,
+    JOURNAL_LATER_SUCCESS, /* the same function has succeeded since, for a smaller amount */
+    JOURNAL_FULL_SUCCESS,  /* it has succeeded since, for no smaller an amount */
+};
+
+/* The first occurrence of a failure. Written once. */
+struct journal_failure_report {
+    struct journal_call call;
+    uint64_t returned_ticks;
+    int64_t wall;
+    int32_t result;
+    uint32_t life;    /* of the process, at that moment */
+    uint32_t message; /* string: the driver's own words, one message a line */
+    uint32_t depth;
+    uint64_t frames[JOURNAL_STACK_DEPTH]; /* file offset:40, module string:24 */
+};
+
+struct journal_failure {
+    _Atomic uint64_t key; /* claims the entry */
+    _Atomic uint64_t site;
+    _Atomic uint64_t check; /* of the report; written last */
+    _Atomic uint64_t count;
+    _Atomic uint64_t latest_ticks;
+    _Atomic int64_t latest_wall;
+    _Atomic uint64_t latest_amount;
+    _Atomic uint32_t latest_thread;
+    _Atomic uint32_t recovery; /* since the latest occurrence */
+    _Atomic uint32_t function;
+    _Atomic uint32_t other_sites;
+    struct journal_failure_report report;
+};
+
+struct journal_message {
+    _Atomic uint64_t check; /* of the words that follow */
+    _Atomic uint64_t ticks;
+    _Atomic uint64_t origin; /* thread:32, level:32 */
+    _Atomic uint64_t text[JOURNAL_MESSAGE_WORDS];
+};
+
+static_assert(sizeof(struct journal_preamble) == 208, "the format is fixed");
+static_assert(sizeof(struct journal_header) == 384, "the format is fixed");
+static_assert(sizeof(struct journal_gpu) == 40, "the format is fixed");
+static_assert(sizeof(struct journal_function) == 8, "the format is fixed");
+static_assert(sizeof(struct journal_slot) == 64, "the format is fixed");
+static_assert(sizeof(struct journal_ring) == 64, "the format is fixed");
+static_assert(sizeof(struct journal_failure) == 416, "the format is fixed");
+static_assert(sizeof(struct journal_message) == 280, "the format is fixed");
+
+static inline uint64_t journal_origin(uint32_t thread, uint16_t function, uint8_t gpu)
+{
+    return thread | (uint64_t)function << 32 | (uint64_t)gpu << 48;
+}
+
+static inline uint32_t journal_origin_thread(uint64_t origin)
+{
+    return (uint32_t)origin;
+}
+
+static inline uint16_t journal_origin_function(uint64_t origin)
+{
+    return (uint16_t)(origin >> 32);
+}
+
+static inline uint8_t journal_origin_gpu(uint64_t origin)
+{
+    return (uint8_t)(origin >> 48);
+}
+
+/* x:32, y:16, z:16. No GPU accepts a larger y or z; a message from the driver gives those whole. */
+static inline uint64_t journal_dimensions(uint32_t x, uint32_t y, uint32_t z)
+{
+    return x | (uint64_t)(y < UINT16_MAX ? y : UINT16_MAX) << 32 |
+           (uint64_t)(z < UINT16_MAX ? z : UINT16_MAX) << 48;
+}
+
+enum { JOURNAL_FRAME_OFFSET_BITS = 40 };
+
+static inline uint64_t journal_frame(uint32_t module, uint64_t offset)
+{
+    return (uint64_t)module << JOURNAL_FRAME_OFFSET_BITS |
+           (offset & ((UINT64_C(1) << JOURNAL_FRAME_OFFSET_BITS) - 1));
+}
+
+/* Exposes a slot that was half written when its writer died or its reader copied it. */
+static inline uint32_t journal_call_check(const struct journal_call *call)
+{
+    uint64_t sum = call->ticks + 3 * call->origin + 5 * (uint64_t)(uint32_t)call->context +
+                   9 * call->stream + 17 * call->object + 33 * call->amount + 65 * call->detail;
+    return (uint32_t)hash_word(1, sum);
+}
+
+static inline uint64_t journal_anchor_check(const struct journal_anchor *anchor)
+{
+    return hash_word(hash_word(hash_word(1, anchor->ticks), (uint64_t)anchor->steady),
+                     (uint64_t)anchor->wall);
+}
+
+/* Never 0, which marks what is not yet written. */
+static inline uint64_t journal_check(const void *bytes, size_t size)
+{
+    return hash_bytes(bytes, size) | 1;
+}

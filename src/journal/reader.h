@@ -1,0 +1,56 @@
+/*
+ * Reads a journal as damaged input: its writer may be alive or may have died at any instruction,
+ * and the file may have been cut or corrupted since. Everything returned has been checked.
+ */
+#pragma once
+
+#include "base/array.h"
+#include "base/status.h"
+#include "journal/format.h"
+
+struct journal_recorded_call {
+    struct journal_call call;
+    int32_t result;          /* or JOURNAL_IN_FLIGHT */
+    uint64_t returned_ticks; /* UINT64_MAX if not known */
+};
+
+struct journal_recorded_message {
+    uint64_t ticks;
+    uint32_t thread;
+    const char *text;
+};
+
+struct journal {
+    const char *bytes;
+    size_t size; /* less than the header's file_size if the file was truncated */
+    const struct journal_header *header;
+
+    ARRAY_OF(const struct journal_failure *) failures;
+    ARRAY_OF(struct journal_recorded_call) calls; /* in the order of entry */
+    ARRAY_OF(struct journal_recorded_message) messages;
+
+    uint64_t calls_written;
+    uint64_t complete_since; /* ticks; some calls before this were overwritten. 0 if none */
+    uint64_t allocated_bytes;
+    size_t unpublished_failures; /* their writers were interrupted */
+    size_t damaged_entries;      /* more than an interrupted writer can explain */
+
+    ARRAY_OF(struct journal_anchor) anchors;
+    double nanoseconds_per_tick;
+};
+
+/* The journal lives in `arena`. Fails if the file is not a journal, or its header is unusable. */
+bool journal_read(struct arena *arena, const char *path, struct journal *journal,
+                  struct status *status);
+
+/* The same for bytes in memory, which must be 8-byte aligned and outlive the journal. */
+bool journal_parse(struct arena *arena, const char *bytes, size_t size, struct journal *journal,
+                   struct status *status);
+
+/* These return NULL for what is not there. Strings are raw bytes from the recorded program. */
+const char *journal_string(const struct journal *journal, uint64_t id);
+const struct journal_gpu *journal_gpu(const struct journal *journal, size_t ordinal);
+const struct journal_function *journal_function(const struct journal *journal, size_t index);
+
+/* The wall time of `ticks`, from the nearest anchor. */
+int64_t journal_wall_time(const struct journal *journal, uint64_t ticks);

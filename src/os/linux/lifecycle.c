@@ -1,0 +1,57 @@
+#include "os/lifecycle.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static pthread_key_t thread_key;
+static bool has_thread_key;
+
+struct os_shield os_shield_raise(void)
+{
+    struct os_shield shield = {.error = errno};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shield.cancellation);
+    return shield;
+}
+
+void os_shield_lower(struct os_shield shield)
+{
+    pthread_setcancelstate(shield.cancellation, NULL);
+    errno = shield.error;
+}
+
+void os_on_fork(void (*handler)(void))
+{
+    pthread_atfork(NULL, NULL, handler);
+}
+
+void os_on_exit(void (*handler)(int status, void *unused))
+{
+    on_exit(handler, NULL);
+}
+
+void os_on_thread_end(void (*handler)(void *unused))
+{
+    has_thread_key = pthread_key_create(&thread_key, handler) == 0;
+}
+
+void os_watch_thread(void)
+{
+    if (has_thread_key)
+        pthread_setspecific(thread_key, &thread_key);
+}
+
+void os_exit_at_once(int status)
+{
+    for (;;)
+        syscall(SYS_exit_group, status);
+}
+
+void os_mapping_abandon(const struct os_mapping *mapping)
+{
+    (void)mmap(mapping->bytes, mapping->size, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
+}

@@ -1,0 +1,15 @@
+/* What the assembly knows of the C structures. recorder/hook.h asserts that it is true. */
+#pragma once
+
+// NOLINTBEGIN(modernize-macro-to-enum): the assembler has no enums
+#define HOOK_SIZE 32
+#define HOOK_TARGET 0
+#define HOOK_ROUTE 16
+
+#define ROUTE_FULL 0 /* also a hook that is not yet bound */
+#define ROUTE_QUIET 1
+#define ROUTE_POLL 2
+
+#define STUB_SIZE 16
+#define HOOK_COUNT 2048
+// NOLINTEND(modernize-macro-to-enum)

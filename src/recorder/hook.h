@@ -1,0 +1,49 @@
+/*
+ * A hook is one wrapped pointer to a driver function, with a stub that the program calls instead.
+ * The first DRIVER_FUNCTION_COUNT hooks are our exports, bound when first called. The others are
+ * given out for the pointers that dlsym and cuGetProcAddress return. Hooks last for ever.
+ */
+#pragma once
+
+#include "nvidia/driver_functions.h"
+#include "recorder/arch/x86_64/layout.h"
+
+#include <assert.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+
+/* Two threads may bind an export at once, to the same values; hence the atomics. */
+struct hook {
+    alignas(HOOK_SIZE) _Atomic(void *) target; /* stored after all but the route */
+    _Atomic(const struct driver_function *) function;
+    _Atomic uint8_t route;
+    _Atomic uint8_t default_stream; /* what a null stream is recorded as; 0 if there is none */
+    _Atomic uint16_t id;            /* of the function in the journal, whichever way it was found */
+};
+
+static_assert(sizeof(struct hook) == HOOK_SIZE, "see layout.h");
+static_assert(offsetof(struct hook, target) == HOOK_TARGET, "see layout.h");
+static_assert(offsetof(struct hook, route) == HOOK_ROUTE, "see layout.h");
+
+extern struct hook hooks[HOOK_COUNT];
+
+/* Finds the real function behind one of our exports. False if no library in the process has it. */
+bool hook_bind_export(struct hook *hook);
+
+/* What to return from an export that has no real function behind it. */
+int32_t hook_absent_result(const struct hook *hook);
+
+/* The export of a function in the table. */
+void *hook_export(const struct driver_function *function);
+
+/*
+ * Returns a stub that forwards to `target`: the same one each time. `function` is NULL if the
+ * table does not have `symbol`. When hooks run out, returns `target` and counts the loss.
+ */
+void *hook_wrap(void *target, const char *symbol, const struct driver_function *function);
+
+/* Returns the losses counted since the last call. */
+uint32_t hook_take_losses(void);
+
+/* Makes weak references to driver functions null again, where our exports alone define them. */
+void hook_hide_absent_driver(void);

@@ -1,0 +1,23 @@
+/* How each role of driver function is recorded. */
+#pragma once
+
+#include "journal/format.h"
+#include "recorder/hook.h"
+
+enum role_trait {
+    TRAIT_SILENT = 1 << 0,  /* takes a place in the ring only when it fails */
+    TRAIT_SUBMITS = 1 << 1, /* a wait on another thread covers it only if it had returned */
+    TRAIT_LAUNCH = 1 << 2,
+    TRAIT_TEACHES = 1 << 3, /* success tells us something to remember */
+    TRAIT_SIZED = 1 << 4,   /* its amount is what it asks for */
+};
+
+struct role {
+    uint8_t effect;
+    uint8_t traits;
+};
+
+extern const struct role roles[ROLE_COUNT];
+
+/* Names the hook's function in the journal, without its version and stream suffixes. */
+void roles_describe(const struct hook *hook);

@@ -1,0 +1,37 @@
+/* The boundary between arch/ and C. */
+#pragma once
+
+#include "nvidia/driver_api.h"
+#include "os/loader.h"
+#include "recorder/hook.h"
+
+/*
+ * A call's arguments are an array of words. Word 0 is zero, so that "no such argument" needs no
+ * branch. Then come the register arguments, the return address, and the caller's stack.
+ */
+enum {
+    REGISTER_ARGUMENTS = 6,
+    RETURN_ADDRESS_WORD = REGISTER_ARGUMENTS + 1,
+};
+
+/* `position` counts from 1. The high half of a 32-bit argument is rubbish. */
+static inline uint64_t argument(const uint64_t *words, unsigned position)
+{
+    return words[position + (position > REGISTER_ARGUMENTS)];
+}
+
+/* In assembly. */
+extern const char thunk_stubs[HOOK_COUNT][STUB_SIZE];
+uint64_t thunk_forward(const uint64_t *words, void *target, size_t stack_words);
+
+/* Called from assembly. Each returns what the program is to get. */
+uint64_t intercept_call(struct hook *hook, const uint64_t *words);
+cu_result intercept_quiet_failure(struct hook *hook, cu_result result, uintptr_t caller);
+cu_result intercept_poll(cu_handle handle, struct hook *hook, uintptr_t caller);
+
+struct lookup_answer {
+    void *address;
+    os_lookup_function *pass_to; /* if set, it answers instead */
+};
+
+struct lookup_answer lookup_intercept(void *handle, const char *name, const void *caller);
