@@ -268,10 +268,20 @@ static inline uint64_t journal_dimensions(uint32_t x, uint32_t y, uint32_t z)
 
 enum { JOURNAL_FRAME_OFFSET_BITS = 40 };
 
+static inline uint64_t journal_frame_offset(uint64_t frame)
+{
+    return frame & ((UINT64_C(1) << JOURNAL_FRAME_OFFSET_BITS) - 1);
+}
+
+/* A string: the build id in hexadecimal, a space, and the path. */
+static inline uint32_t journal_frame_module(uint64_t frame)
+{
+    return (uint32_t)(frame >> JOURNAL_FRAME_OFFSET_BITS);
+}
+
 static inline uint64_t journal_frame(uint32_t module, uint64_t offset)
 {
-    return (uint64_t)module << JOURNAL_FRAME_OFFSET_BITS |
-           (offset & ((UINT64_C(1) << JOURNAL_FRAME_OFFSET_BITS) - 1));
+    return (uint64_t)module << JOURNAL_FRAME_OFFSET_BITS | journal_frame_offset(offset);
 }
 
 /* Exposes a slot that was half written when its writer died or its reader copied it. */

@@ -23,5 +23,5 @@ bool os_state_folder(char path[OS_PATH_SIZE]);
 /* An environment variable. False if it is unset, too long, or the process is privileged. */
 bool os_environment(const char *name, char value[OS_PATH_SIZE]);
 
-/* Whether `stream` is a terminal that understands colour codes. */
+/* Whether `stream` is a terminal that understands colour codes, and NO_COLOR is not set. */
 bool os_shows_colour(FILE *stream);

@@ -79,5 +79,5 @@ bool os_environment(const char *name, char value[OS_PATH_SIZE])
 bool os_shows_colour(FILE *stream)
 {
     const char *terminal = getenv("TERM");
-    return isatty(fileno(stream)) && terminal && strcmp(terminal, "dumb") != 0;
+    return isatty(fileno(stream)) && terminal && strcmp(terminal, "dumb") != 0 && !getenv("NO_COLOR");
 }

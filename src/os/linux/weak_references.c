@@ -2,6 +2,7 @@
 #include "os/loader.h"
 
 #include <link.h>
+#include <stddef.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 

@@ -1,0 +1,163 @@
+/*
+ * What the recorder adds to one call. Run it under `firstfault run`.
+ *
+ * Each function is called both through the recorder and directly, in alternating rounds of one
+ * process. The driver is the simulated one, whose calls take a few nanoseconds, so the difference
+ * is the recorder's whole cost with a warm cache. bench/launch_loop.cu measures a real GPU.
+ */
+#include "base/array.h"
+#include "os/clock.h"
+#include "sim/api.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { ROUNDS = 41, CALLS = 100000, RECORDED_BUDGET = 40, QUIET_BUDGET = 5 };
+
+struct worker {
+    pthread_t thread;
+    cu_handle stream;
+    cu_handle event;
+    double nanoseconds[2][ROUNDS]; /* direct, and through the recorder */
+};
+
+static cu_handle context;
+static cu_handle kernel;
+static pthread_barrier_t in_step;
+
+static void launch(void *function, const struct worker *worker)
+{
+    for (int i = 0; i < CALLS; i++)
+        ((cu_launch *)function)(kernel, 1, 1, 1, 32, 1, 1, 0, worker->stream, NULL, NULL);
+}
+
+static void record(void *function, const struct worker *worker)
+{
+    for (int i = 0; i < CALLS; i++)
+        ((cu_result(*)(cu_handle, cu_handle))function)(worker->event, worker->stream);
+}
+
+static void wait(void *function, const struct worker *worker)
+{
+    for (int i = 0; i < CALLS; i++)
+        ((cu_result(*)(cu_handle))function)(worker->stream);
+}
+
+static void get(void *function, const struct worker *worker)
+{
+    (void)worker;
+    cu_handle current;
+    for (int i = 0; i < CALLS; i++)
+        ((cu_result(*)(cu_handle *))function)(&current);
+}
+
+static void poll(void *function, const struct worker *worker)
+{
+    for (int i = 0; i < CALLS; i++)
+        ((cu_result(*)(cu_handle))function)(worker->event);
+}
+
+static const struct subject {
+    const char *symbol;
+    void *recorded;
+    void (*repeat)(void *function, const struct worker *worker);
+    int budget;
+} subjects[] = {
+    {"cuLaunchKernel", (void *)cuLaunchKernel, launch, RECORDED_BUDGET},
+    {"cuEventRecord", (void *)cuEventRecord, record, RECORDED_BUDGET},
+    {"cuStreamSynchronize", (void *)cuStreamSynchronize, wait, RECORDED_BUDGET},
+    {"cuCtxGetCurrent", (void *)cuCtxGetCurrent, get, QUIET_BUDGET},
+    {"cuEventQuery", (void *)cuEventQuery, poll, QUIET_BUDGET},
+};
+
+static const struct subject *subject;
+static void *direct;
+
+/* The C library's own dlsym goes round the recorder's. */
+static void *find_directly(const char *symbol)
+{
+    void *(*lookup)(void *, const char *) = (void *(*)(void *, const char *))dlvsym(
+        dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD), "dlsym", "GLIBC_2.2.5");
+    return lookup ? lookup(dlopen(DRIVER_LIBRARY, RTLD_LAZY | RTLD_NOLOAD), symbol) : NULL;
+}
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    if (cuCtxSetCurrent(context) || cuStreamCreate(&worker->stream, CU_NON_BLOCKING_STREAM) ||
+        cuEventCreate(&worker->event, 0))
+        abort();
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int recorded = 0; recorded <= 1; recorded++) {
+            pthread_barrier_wait(&in_step);
+            int64_t start = os_steady_time();
+            subject->repeat(recorded ? subject->recorded : direct, worker);
+            worker->nanoseconds[recorded][round] = (double)(os_steady_time() - start) / CALLS;
+        }
+    }
+    return NULL;
+}
+
+static int by_value(const void *left, const void *right)
+{
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
+}
+
+/* The mean over the threads of each one's median round. */
+static double typical(struct worker *workers, unsigned count, int recorded)
+{
+    double sum = 0;
+    for (unsigned i = 0; i < count; i++) {
+        qsort(workers[i].nanoseconds[recorded], ROUNDS, sizeof(double), by_value);
+        sum += workers[i].nanoseconds[recorded][ROUNDS / 2];
+    }
+    return sum / count;
+}
+
+static void measure(unsigned threads)
+{
+    struct arena arena = {0};
+    struct worker *workers = arena_allocate(&arena, threads, sizeof *workers);
+    pthread_barrier_init(&in_step, NULL, threads);
+    for (unsigned i = 1; i < threads; i++)
+        if (pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0)
+            abort();
+    work(&workers[0]);
+    for (unsigned i = 1; i < threads; i++)
+        pthread_join(workers[i].thread, NULL);
+    pthread_barrier_destroy(&in_step);
+
+    double alone = typical(workers, threads, 0);
+    double recorded = typical(workers, threads, 1);
+    printf("| %-19s | %7u | %6.1f | %8.1f | %5.1f | %6d | %9.2f |\n", subject->symbol, threads, alone,
+           recorded, recorded - alone, subject->budget, (recorded - alone) / subject->budget);
+    arena_release(&arena);
+}
+
+int main(void)
+{
+    cu_handle module;
+    if (cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) || cuCtxSetCurrent(context) ||
+        cuModuleLoadData(&module, "") || cuModuleGetFunction(&kernel, module, "empty") ||
+        !find_directly("cuInit") || find_directly("cuInit") == (void *)cuInit) {
+        fputs("per_call: needs the simulated driver, and to be run by firstfault run\n", stderr);
+        return 1;
+    }
+    cpu_set_t cores;
+    sched_getaffinity(0, sizeof cores, &cores);
+    const unsigned thread_counts[] = {1, (unsigned)CPU_COUNT(&cores)};
+
+    puts("| Nanoseconds a call  | Threads | Direct | Recorded | Added | Budget | Of budget |\n"
+         "|---------------------|--------:|-------:|---------:|------:|-------:|----------:|");
+    for (size_t i = 0; i < COUNT_OF(thread_counts); i++) {
+        for (subject = subjects; subject < subjects + COUNT_OF(subjects); subject++) {
+            direct = find_directly(subject->symbol);
+            measure(thread_counts[i]);
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,66 @@
+#include "cli/options.h"
+
+#include "supervisor/notice.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Returns how many arguments the option took, or 0 after reporting a mistake. */
+static int take_option(char **arguments, const struct option *options)
+{
+    const size_t length = strcspn(arguments[0], "=");
+    const char *attached = arguments[0][length] ? arguments[0] + length + 1 : NULL;
+    while (options->name &&
+           (strlen(options->name) != length || strncmp(options->name, arguments[0], length) != 0))
+        options++;
+    if (!options->name || (options->flag && attached)) {
+        notice("unknown option '%s'; see --help", arguments[0]);
+        return 0;
+    }
+    if (options->flag) {
+        *options->flag = true;
+        return 1;
+    }
+    *options->value = attached ? attached : arguments[1];
+    if (!*options->value || !**options->value || strcmp(*options->value, "--") == 0) {
+        notice("%s needs a value", options->name);
+        return 0;
+    }
+    return attached ? 1 : 2;
+}
+
+enum parse_outcome parse_options(char **arguments, const struct option *options,
+                                 bool stop_at_operand, const char *usage)
+{
+    char **at = arguments;
+    char **kept = at;
+    while (*at && strcmp(*at, "--") != 0) {
+        const bool is_operand = (*at)[0] != '-' || !(*at)[1];
+        if (is_operand && stop_at_operand)
+            break;
+        if (is_operand) {
+            *kept++ = *at++;
+            continue;
+        }
+        if (strcmp(*at, "--help") == 0 || strcmp(*at, "-h") == 0)
+            return print_result(usage) ? PARSE_HELP_SHOWN : PARSE_FAILED;
+        int taken = take_option(at, options);
+        if (!taken)
+            return PARSE_FAILED;
+        at += taken;
+    }
+    at += *at && strcmp(*at, "--") == 0;
+    while (*at)
+        *kept++ = *at++;
+    *kept = NULL;
+    return PARSE_DONE;
+}
+
+bool print_result(const char *text)
+{
+    if (fputs(text, stdout) >= 0 && fflush(stdout) == 0)
+        return true;
+    notice("cannot write to standard output: %s", strerror(errno));
+    return false;
+}

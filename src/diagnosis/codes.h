@@ -1,0 +1,13 @@
+/* The errors that rules reason about by name. All the others are only data. */
+#pragma once
+
+enum {
+    INVALID_VALUE = 1,
+    OUT_OF_MEMORY = 2,
+    NOT_INITIALISED = 3,
+    STUB_LIBRARY = 34,
+    NO_DEVICE = 100,
+    ILLEGAL_ADDRESS = 700,
+    ASSERTION_FAILED = 710,
+    CAPTURE_SPOILT = 901,
+};

@@ -1,0 +1,103 @@
+#include "diagnosis/inquiry.h"
+
+#include "diagnosis/phrases.h"
+
+static struct finding *add_finding(struct inquiry *inquiry, const struct event *event,
+                                   enum role role, enum rank rank)
+{
+    struct finding *finding = ARENA_NEW(inquiry->arena, struct finding);
+    *finding = (struct finding){.role = role, .rank = rank, .event = event};
+    ARRAY_PUSH(inquiry->arena, &inquiry->findings, finding);
+    return finding;
+}
+
+struct finding *add_cause(struct inquiry *inquiry, const struct event *event, enum rank rank,
+                          const struct assessment *assessment)
+{
+    struct finding *finding = add_finding(inquiry, event, ROLE_CAUSE, rank);
+    if (!assessment)
+        assessment = knowledge_assessment(inquiry->knowledge, "unexplained");
+    finding->fault_class = assessment->fault_class;
+    finding->confidence = assessment->confidence;
+    finding->fatal = event->kind == EVENT_FAILED_CALL && was_last_word(inquiry, event);
+    finding->summary = text_format(inquiry->arena, "%s.", phrase_event(inquiry, event));
+    ARRAY_EACH (const char, message, &event->messages)
+        add_remark(inquiry, finding, "driver",
+                   text_format(inquiry->arena, "The driver said: %s", message));
+    finding->reason = assessment->reason;
+    ARRAY_EACH (const char, action, &assessment->actions)
+        ARRAY_PUSH(inquiry->arena, &finding->actions, action);
+    return finding;
+}
+
+struct finding *add_named_cause(struct inquiry *inquiry, const struct event *event, const char *id)
+{
+    return add_cause(inquiry, event, RANK_SPECIFIC, knowledge_assessment(inquiry->knowledge, id));
+}
+
+struct finding *add_context(struct inquiry *inquiry, const struct event *event, const char *reason)
+{
+    struct finding *finding = add_finding(inquiry, event, ROLE_CONTEXT, RANK_ROUTINE);
+    finding->reason = reason;
+    return finding;
+}
+
+void add_consequence(struct inquiry *inquiry, const struct event *event, const struct event *cause)
+{
+    add_finding(inquiry, event, ROLE_CONSEQUENCE, RANK_DERIVED)->follows = cause;
+}
+
+void add_remark(struct inquiry *inquiry, struct finding *finding, const char *source,
+                const char *text)
+{
+    ARRAY_PUSH(inquiry->arena, &finding->evidence, ((struct remark){source, text}));
+}
+
+const struct cuda_error *error_of(const struct inquiry *inquiry, const struct event *event)
+{
+    return event->kind == EVENT_FAILED_CALL
+               ? knowledge_error(inquiry->knowledge, event->call->result)
+               : NULL;
+}
+
+bool error_is(const struct inquiry *inquiry, const struct event *event, enum error_kind kind)
+{
+    const struct cuda_error *error = error_of(inquiry, event);
+    return error && error->kind == kind;
+}
+
+bool failed_with(const struct event *event, int32_t code)
+{
+    return event->kind == EVENT_FAILED_CALL && event->call->result == code;
+}
+
+bool ending_is_bad(const struct ending *ending)
+{
+    return !ending->requested && (ending->status || ending->signal);
+}
+
+const struct ending *ending_of(const struct inquiry *inquiry, const struct process *process)
+{
+    bool unknown = process->ending.kind == ENDING_VANISHED && !process->ending.requested;
+    return unknown ? &inquiry->evidence->run.ending : &process->ending;
+}
+
+bool work_went_on(const struct event *event)
+{
+    const struct process *process = event->process;
+    for (size_t i = process->calls.count; i-- > 0;) {
+        const struct call *call = process->calls.items[i];
+        if (call->began <= event->last_at.ticks)
+            break;
+        if (call_is_work(call) && !call->result)
+            return true;
+    }
+    return false;
+}
+
+bool was_last_word(const struct inquiry *inquiry, const struct event *event)
+{
+    const struct ending *ending = ending_of(inquiry, event->process);
+    return ending_is_bad(ending) && event_is_followed_within(event, ending->at, EPISODE) &&
+           !work_went_on(event);
+}

@@ -1,0 +1,83 @@
+/* What rules work with: the evidence, and the findings that they make of it. */
+#pragma once
+
+#include "base/calendar.h"
+#include "diagnosis/verdict.h"
+
+/* Events further apart than this are not taken to be one story. */
+#define EPISODE (10 * SECOND)
+
+enum role {
+    ROLE_CAUSE,
+    ROLE_CONSEQUENCE,
+    ROLE_CONTEXT,
+};
+
+/* Where several rules speak of one event, the highest rank is believed. */
+enum rank {
+    RANK_GENERAL,
+    RANK_SPECIFIC,
+    RANK_ROUTINE,
+    RANK_DERIVED,
+};
+
+struct finding {
+    enum role role;
+    enum rank rank;
+    const struct event *event;
+    const char *reason; /* for its class, or for being no fault; NULL if not worth a mention */
+
+    /* Causes. */
+    enum fault_class fault_class;
+    enum confidence confidence;
+    bool fatal;          /* it ended the process, or its use of CUDA */
+    int32_t may_lead_to; /* an error that this is known to bring about, or 0 */
+    const char *summary;
+    const struct kernel *kernel;
+    suspects suspects;
+    remarks evidence;
+    text_array actions;
+    text_array missing;
+
+    /* Consequences. */
+    const struct event *follows;
+
+    /* Context. */
+    bool provisional; /* it is a possible cause after all, if there is no other */
+};
+
+struct inquiry {
+    struct arena *arena;
+    const struct knowledge *knowledge;
+    const struct evidence *evidence;
+    ARRAY_OF(struct finding *) findings; /* grouped by event, in the order of the events */
+};
+
+/* A cause as the assessment has it. NULL stands for an error that is not known. */
+struct finding *add_cause(struct inquiry *inquiry, const struct event *event, enum rank rank,
+                          const struct assessment *assessment);
+
+/* A cause that knowledge/assessments.json has by this id. */
+struct finding *add_named_cause(struct inquiry *inquiry, const struct event *event, const char *id);
+
+struct finding *add_context(struct inquiry *inquiry, const struct event *event, const char *reason);
+void add_consequence(struct inquiry *inquiry, const struct event *event, const struct event *cause);
+void add_remark(struct inquiry *inquiry, struct finding *finding, const char *source,
+                const char *text);
+
+/* NULL unless the event is a failed call with an error that is known. */
+const struct cuda_error *error_of(const struct inquiry *inquiry, const struct event *event);
+bool error_is(const struct inquiry *inquiry, const struct event *event, enum error_kind kind);
+bool failed_with(const struct event *event, int32_t code);
+
+/* A non-zero status or a signal, which nobody asked for. */
+bool ending_is_bad(const struct ending *ending);
+
+/* The process's own ending, or else the run's where its own is not known. */
+const struct ending *ending_of(const struct inquiry *inquiry, const struct process *process);
+
+/* Whether the process gave a GPU more work, with success, after the event's last occurrence. */
+bool work_went_on(const struct event *event);
+
+/* Whether the process did no more work after the event, and soon ended badly. */
+bool was_last_word(const struct inquiry *inquiry, const struct event *event);

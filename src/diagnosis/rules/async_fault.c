@@ -1,0 +1,78 @@
+/* A sticky error comes from work that the GPU was given earlier. The call only brings the news. */
+#include "diagnosis/rules/rules.h"
+#include "diagnosis/suspects.h"
+
+static bool is_first_report(const struct inquiry *inquiry, const struct event *event)
+{
+    ARRAY_EACH (const struct event, other, &inquiry->evidence->events)
+        if (other->process == event->process && failed_with(other, event->call->result) &&
+            event_order(other, event) == BEFORE)
+            return false;
+    return true;
+}
+
+static const char *name_culprit(struct arena *arena, const struct unfinished_work *work)
+{
+    if (work->kernels.count == 1)
+        return text_format(arena, "the suspect is %s",
+                           phrase_kernel(arena, work->kernels.items[0]->latest->kernel));
+    if (work->kernels.count)
+        return text_format(arena, "%zu kernels are suspects", work->kernels.count);
+    return work->graphs ? "a CUDA graph was unfinished" : "no kernel on record was unfinished";
+}
+
+static void describe_work(struct inquiry *inquiry, struct finding *finding,
+                          const struct unfinished_work *work)
+{
+    struct arena *arena = inquiry->arena;
+    if (work->graphs) {
+        add_remark(inquiry, finding, "journal",
+                   text_format(arena, "Also unfinished: %s.",
+                               text_count(arena, work->graphs, "graph launch", "graph launches")));
+        ARRAY_PUSH(arena, &finding->missing,
+                   "the kernels inside a graph, unless its capture is among the latest calls");
+    }
+    if (work->other_operations)
+        add_remark(inquiry, finding, "journal",
+                   text_format(arena, "Also unfinished: %s.",
+                               text_count(arena, work->other_operations, "copy or memset",
+                                          "copies or memsets")));
+    if (!work->complete)
+        ARRAY_PUSH(arena, &finding->missing,
+                   "launches from before the latest calls on record, if any were still unfinished");
+}
+
+void rule_async_fault(struct inquiry *inquiry, const struct event *event)
+{
+    if (!error_is(inquiry, event, ERROR_STICKY) || !is_first_report(inquiry, event))
+        return;
+    struct arena *arena = inquiry->arena;
+    const struct cuda_error *error = error_of(inquiry, event);
+    struct finding *finding = add_cause(inquiry, event, RANK_SPECIFIC, error->assessment);
+    finding->fatal = true;
+    add_remark(inquiry, finding, "journal",
+               text_format(arena, "%s is only the messenger: it %s the fault of earlier work.",
+                           event->call->name,
+                           call_is_wait(event->call) ? "waited, and met" : "was first to report"));
+    if (finding->fault_class != CLASS_APPLICATION && finding->fault_class != CLASS_UNKNOWN)
+        return;
+
+    struct unfinished_work work = find_unfinished_work(arena, event);
+    finding->suspects = work.kernels;
+    finding->summary = text_format(arena, "Work on the GPU failed with error %s; %s.",
+                                   phrase_error(inquiry, error->code), name_culprit(arena, &work));
+    describe_work(inquiry, finding, &work);
+    if (error->code == ASSERTION_FAILED)
+        return;
+
+    ARRAY_PUSH(arena, &finding->missing,
+               "the kernel log, whose Xid lines would tell a kernel's bug from a driver or "
+               "hardware fault");
+    if (work.kernels.count || work.graphs)
+        return;
+    finding->confidence = POSSIBLE;
+    if (work.complete && !work.other_operations) {
+        finding->fault_class = CLASS_UNKNOWN;
+        finding->reason = "All the work on record had finished, so nothing points to the program.";
+    }
+}

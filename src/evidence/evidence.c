@@ -1,0 +1,43 @@
+#include "evidence/evidence.h"
+
+#include <string.h>
+
+static bool share_a_clock(struct moment first, struct moment second)
+{
+    return first.wall && second.wall && first.clock && second.clock &&
+           strcmp(first.clock, second.clock) == 0;
+}
+
+enum order event_order(const struct event *first, const struct event *second)
+{
+    if (first->process && first->process == second->process && first != second) {
+        if (first->kind == EVENT_PROCESS_END || second->kind == EVENT_PROCESS_END)
+            return second->kind == EVENT_PROCESS_END ? BEFORE : AFTER;
+        if (first->at.ticks != second->at.ticks)
+            return first->at.ticks < second->at.ticks ? BEFORE : AFTER;
+    }
+    if (!share_a_clock(first->at, second->at))
+        return UNORDERED;
+    int64_t gap = second->at.wall - first->at.wall;
+    int64_t doubt = first->at.uncertainty + second->at.uncertainty;
+    return gap > doubt ? BEFORE : gap < -doubt ? AFTER : UNORDERED;
+}
+
+bool event_is_followed_within(const struct event *earlier, struct moment later, int64_t span)
+{
+    int64_t doubt = earlier->at.uncertainty + later.uncertainty;
+    return share_a_clock(earlier->at, later) && later.wall - earlier->at.wall >= -doubt &&
+           later.wall - earlier->last_at.wall <= span;
+}
+
+bool call_is_work(const struct call *call)
+{
+    return call->effect == EFFECT_LAUNCH || call->effect == EFFECT_GRAPH_LAUNCH ||
+           call->effect == EFFECT_ENQUEUE || call->effect == EFFECT_BLOCKING_COPY;
+}
+
+bool call_is_wait(const struct call *call)
+{
+    return call->effect == EFFECT_STREAM_WAIT || call->effect == EFFECT_EVENT_WAIT ||
+           call->effect == EFFECT_CONTEXT_WAIT || call->effect == EFFECT_BLOCKING_COPY;
+}

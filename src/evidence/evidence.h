@@ -1,0 +1,185 @@
+/*
+ * What is known to have happened, whatever file it came from. All of it lives in one arena, and all
+ * text has been through text_clean(). A pointer is NULL, and a number 0, where it is not known.
+ */
+#pragma once
+
+#include "base/array.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct moment {
+    const char *clock;   /* a boot of a host; moments on different clocks have no order */
+    int64_t wall;        /* nanoseconds since 1970 */
+    int64_t uncertainty; /* either way */
+    uint64_t ticks;      /* exact, and immune to jumps of the wall clock, within one process */
+};
+
+struct gpu {
+    const char *name;
+    const char *pci_address;
+    const char *uuid;
+    unsigned compute_major, compute_minor;
+    uint64_t memory_bytes;
+};
+
+struct kernel {
+    const char *name; /* demangled */
+    const char *symbol;
+};
+
+/* What a call does when it succeeds. */
+enum effect {
+    EFFECT_OTHER,
+    EFFECT_QUERY,
+    EFFECT_INIT,
+    EFFECT_LAUNCH,
+    EFFECT_GRAPH_LAUNCH,
+    EFFECT_ENQUEUE,
+    EFFECT_BLOCKING_COPY,
+    EFFECT_STREAM_WAIT,
+    EFFECT_EVENT_WAIT,
+    EFFECT_CONTEXT_WAIT,
+    EFFECT_EVENT_RECORD,
+    EFFECT_STREAM_JOIN,
+    EFFECT_STREAM_CREATE,
+    EFFECT_EVENT_CREATE,
+    EFFECT_CAPTURE_BEGIN,
+    EFFECT_CAPTURE_END,
+    EFFECT_DEVICE_ALLOCATE,
+    EFFECT_HOST_ALLOCATE,
+    EFFECT_KERNEL_LOOKUP,
+};
+
+enum { STREAM_LEGACY = 1, STREAM_PER_THREAD = 2 };
+
+struct call {
+    const char *name;
+    enum effect effect;
+    bool in_flight;
+    int32_t result;
+    uint64_t began;    /* ticks */
+    uint64_t returned; /* ticks; UINT64_MAX if not known */
+    uint64_t covers;   /* waits and polls: what had been submitted by these ticks has finished */
+    uint32_t thread;
+    const struct gpu *gpu;
+    uint64_t context;
+    uint64_t stream;
+    uint64_t object;   /* an event, a graph, or a stream that the call created */
+    uint64_t bytes;    /* of an allocation or a copy */
+    bool non_blocking; /* the stream that it created */
+    const struct kernel *kernel;
+    uint32_t grid[3], block[3], shared_bytes;
+};
+
+struct frame {
+    const char *module; /* a path */
+    uint64_t offset;    /* of the return address in that file */
+    const char *function;
+    const char *file;
+    unsigned line;
+    const char *problem; /* why the module gave no names */
+};
+
+enum ending_kind {
+    ENDING_RUNNING,
+    ENDING_EXITED,
+    ENDING_SIGNALLED,
+    ENDING_REPLACED, /* by exec */
+    ENDING_VANISHED, /* gone without calling exit, and nobody saw how */
+};
+
+struct ending {
+    enum ending_kind kind;
+    int status;
+    int signal;
+    bool requested; /* a stop that someone asked for */
+    bool exiting;   /* its exit handlers had started and not finished */
+    bool inferred;  /* from how the command that started it ended */
+    struct moment at;
+};
+
+struct driver_message {
+    uint64_t ticks;
+    const char *text;
+};
+
+struct process {
+    uint32_t pid;
+    uint64_t start;
+    struct moment opened; /* when it first used CUDA */
+    const char *origin;   /* the file that it is known from */
+    const char *program;
+    bool forked_after_init;
+    bool initialised; /* cuInit succeeded */
+    struct ending ending;
+
+    uint32_t driver_version; /* 13000 is CUDA 13.0 */
+    const char *driver_path;
+    const char *visible_devices;
+    ARRAY_OF(const struct gpu *) gpus;
+    ARRAY_OF(struct driver_message) messages;
+
+    ARRAY_OF(const struct call *) calls; /* the latest, in the order of entry */
+    uint64_t calls_made;
+    uint64_t calls_complete_since; /* ticks; 0 if no call has been forgotten */
+    bool calls_are_damaged;
+    uint64_t allocated_bytes;      /* ever, so no less than what it holds */
+};
+
+enum event_kind {
+    EVENT_FAILED_CALL,
+    EVENT_PROCESS_END,
+};
+
+enum recovery {
+    UNRECOVERED,
+    RECOVERED_WITH_LESS, /* the same function later succeeded, for fewer bytes */
+    RECOVERED,
+};
+
+/* Repeats are folded into their first occurrence. */
+struct event {
+    enum event_kind kind;
+    const char *source; /* the kind of file */
+    const char *origin; /* which file */
+    const struct process *process;
+    struct moment at;
+    struct moment last_at;
+    uint64_t count;
+
+    const struct call *call; /* that failed; for an ending, the latest in flight, if any */
+    ARRAY_OF(const struct frame *) stack; /* innermost first, with inlined functions */
+    text_array messages;                  /* the driver's own words about it */
+    enum recovery recovery;               /* since the last occurrence */
+    bool during_exit;
+};
+
+struct run {
+    const char *id;
+    const char *folder;
+    text_array command;
+    struct ending ending; /* of the command; ENDING_VANISHED if no supervisor saw it */
+};
+
+struct evidence {
+    struct run run;
+    ARRAY_OF(struct process *) processes;
+    ARRAY_OF(struct event *) events;
+    text_array missing; /* what could not be collected or read */
+    bool has_gaps;      /* a failure may have gone unseen */
+};
+
+enum order { BEFORE, UNORDERED, AFTER };
+
+enum order event_order(const struct event *first, const struct event *second);
+
+/* Whether `later` is at most `span` after the last occurrence of `earlier`, and not before it. */
+bool event_is_followed_within(const struct event *earlier, struct moment later, int64_t span);
+
+/* Whether the call gives the GPU something to execute. */
+bool call_is_work(const struct call *call);
+
+/* Whether the call's result speaks of earlier work. */
+bool call_is_wait(const struct call *call);

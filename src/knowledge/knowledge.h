@@ -1,0 +1,118 @@
+/* What firstfault knows about CUDA: the files of knowledge/, which docs/knowledge.md describes. */
+#pragma once
+
+#include "base/array.h"
+#include "base/status.h"
+#include "evidence/evidence.h"
+#include "evidence/judgement.h"
+
+struct knowledge_source {
+    const char *id;
+    const char *citation;
+    bool verified;
+};
+
+/* What an error usually comes to, where no rule knows better. */
+struct assessment {
+    const char *id;
+    enum fault_class fault_class;
+    enum confidence confidence; /* no more than its source supports */
+    const char *reason;
+    text_array actions;
+    const struct knowledge_source *source;
+};
+
+enum error_kind {
+    ERROR_OF_CALL,    /* only that call failed */
+    ERROR_STICKY,     /* the context is lost */
+    ERROR_OF_STARTUP, /* CUDA cannot be used */
+    ERROR_OF_CODE,    /* a kernel cannot be loaded */
+    ERROR_OF_CAPTURE, /* a stream capture is spoilt */
+    ERROR_KIND_COUNT,
+};
+
+struct cuda_error {
+    int32_t code;
+    const char *driver_name;  /* NULL if only the runtime has it */
+    const char *runtime_name; /* NULL if only the driver has it */
+    const char *meaning;
+    enum error_kind kind;
+    const struct assessment *assessment;
+    const struct knowledge_source *source;
+};
+
+enum routine_condition {
+    ROUTINE_ALWAYS,
+    ROUTINE_IF_SURVIVED, /* it was not the last thing before a bad end */
+    ROUTINE_IF_RETRIED,  /* the same function later succeeded */
+    ROUTINE_IF_CLOSING,  /* the process did no more work, and ended */
+    ROUTINE_CONDITION_COUNT,
+};
+
+struct routine_failure {
+    text_array calls; /* patterns */
+    ARRAY_OF(int32_t) codes;
+    enum routine_condition condition;
+    const char *reason;
+    const struct knowledge_source *source;
+};
+
+enum code_role {
+    CODE_PLUMBING, /* lies between a caller and the driver */
+    CODE_VENDOR,   /* makes driver calls of its own, and handles their failures */
+    CODE_ROLE_COUNT,
+};
+
+struct known_code {
+    const char *name;
+    enum code_role role;
+    text_array modules; /* patterns, here and below; any one match is enough */
+    text_array functions;
+    text_array files;
+    const struct knowledge_source *source;
+};
+
+enum signal_kind {
+    SIGNAL_CRASH,
+    SIGNAL_STOP, /* the usual ways of asking a program to end */
+    SIGNAL_KILL,
+    SIGNAL_KIND_COUNT,
+};
+
+struct known_signal {
+    int32_t number;
+    const char *name;
+    enum signal_kind kind;
+    const char *meaning;
+    const struct knowledge_source *source;
+};
+
+struct knowledge {
+    ARRAY_OF(const struct knowledge_source *) sources;
+    ARRAY_OF(const struct assessment *) assessments;
+    ARRAY_OF(const struct cuda_error *) errors;
+    ARRAY_OF(const struct routine_failure *) routines;
+    ARRAY_OF(const struct known_code *) code;
+    ARRAY_OF(const struct known_signal *) signals;
+};
+
+struct knowledge_file {
+    const char *name;
+    const char *text;
+};
+
+/* The files of knowledge/, and then one with no name. */
+extern const struct knowledge_file knowledge_built_in[];
+
+/* On failure the reason names the file and the entry. */
+bool knowledge_load(struct arena *arena, const struct knowledge_file *files,
+                    struct knowledge *knowledge, struct status *status);
+
+/* These return NULL for what is not known. */
+const struct cuda_error *knowledge_error(const struct knowledge *knowledge, int32_t code);
+const struct assessment *knowledge_assessment(const struct knowledge *knowledge, const char *id);
+const struct known_signal *knowledge_signal(const struct knowledge *knowledge, int number);
+
+const struct known_code *knowledge_code(const struct knowledge *knowledge, const struct frame *frame);
+
+bool routine_matches(const struct routine_failure *routine, const char *call, int32_t code);

@@ -1,0 +1,192 @@
+#include "report/report.h"
+
+#include "base/json.h"
+
+#include <inttypes.h>
+
+enum { SCHEMA = 1 };
+
+struct object {
+    struct arena *arena;
+    json_t *json;
+};
+
+static struct object new_object(struct arena *arena)
+{
+    return (struct object){arena, json_object()};
+}
+
+static void put(struct object object, const char *key, json_t *value)
+{
+    json_object_set_new(object.json, key, value);
+}
+
+static void put_text(struct object object, const char *key, const char *text)
+{
+    put(object, key, json_text(object.arena, text));
+}
+
+static void put_hex(struct object object, const char *key, uint64_t value)
+{
+    put_text(object, key, value ? text_format(object.arena, "0x%" PRIx64, value) : NULL);
+}
+
+static const char *file_name(const char *path)
+{
+    return path ? text_file_name(path) : NULL;
+}
+
+static json_t *describe_frame(struct arena *arena, const struct frame *frame)
+{
+    struct object object = new_object(arena);
+    put_text(object, "module", file_name(frame->module));
+    put_text(object, "function", frame->function);
+    put_text(object, "file", file_name(frame->file));
+    put(object, "line", json_known(frame->line));
+    put_text(object, "module_path", frame->module);
+    put_text(object, "file_path", frame->file);
+    put_hex(object, "offset", frame->offset);
+    return object.json;
+}
+
+static json_t *dimensions(const uint32_t size[3])
+{
+    return json_pack("[III]", (json_int_t)size[0], (json_int_t)size[1], (json_int_t)size[2]);
+}
+
+static struct object describe_launch(struct arena *arena, const struct call *call)
+{
+    const bool shaped = call->effect == EFFECT_LAUNCH;
+    struct object object = new_object(arena);
+    put_text(object, "name", call->kernel ? call->kernel->name : NULL);
+    put_text(object, "symbol", call->kernel ? call->kernel->symbol : NULL);
+    put(object, "grid", shaped ? dimensions(call->grid) : json_null());
+    put(object, "block", shaped ? dimensions(call->block) : json_null());
+    put(object, "shared_bytes", shaped ? json_integer(call->shared_bytes) : json_null());
+    put_hex(object, "stream", call->stream);
+    put(object, "thread", json_known(call->thread));
+    put_text(object, "gpu", call->gpu ? call->gpu->pci_address : NULL);
+    return object;
+}
+
+static json_t *describe_kernel(struct arena *arena, const struct first_fault *fault)
+{
+    if (!fault->kernel)
+        return json_null();
+    struct object object = describe_launch(arena, fault->event->call);
+    put(object, "file", json_null());
+    put(object, "line", json_null());
+    put(object, "module", json_null());
+    return object.json;
+}
+
+static json_t *describe_suspects(struct arena *arena, const suspects *all)
+{
+    json_t *list = json_array();
+    ARRAY_EACH (const struct suspect, suspect, all) {
+        struct object object = describe_launch(arena, suspect->latest);
+        put(object, "launches", json_known(suspect->launches));
+        put(object, "in_graph", json_boolean(suspect->in_graph));
+        json_array_append_new(list, object.json);
+    }
+    return list;
+}
+
+static struct object describe_event(struct arena *arena, const struct event *event,
+                                    const struct cuda_error *error)
+{
+    struct object object = new_object(arena);
+    put_text(object, "call", event->call ? event->call->name : NULL);
+    put(object, "code",
+        event->kind == EVENT_FAILED_CALL ? json_integer(event->call->result) : json_null());
+    put_text(object, "error",
+             !error               ? NULL
+             : error->driver_name ? error->driver_name
+                                  : error->runtime_name);
+    put_text(object, "time", event->at.wall ? text_time(arena, event->at.wall) : NULL);
+    put(object, "pid", json_known(event->process->pid));
+    return object;
+}
+
+static json_t *describe_fault(struct arena *arena, const struct first_fault *fault)
+{
+    const struct event *event = fault->event;
+    const struct gpu *gpu = event->call ? event->call->gpu : NULL;
+    struct object object = describe_event(arena, event, fault->error);
+    put_text(object, "gpu", gpu ? gpu->pci_address : NULL);
+    put(object, "caller",
+        fault->caller.frame ? describe_frame(arena, fault->caller.frame) : json_null());
+    put(object, "kernel", describe_kernel(arena, fault));
+    put(object, "suspects", describe_suspects(arena, &fault->suspects));
+    put_text(object, "text", fault->text);
+    put_text(object, "runtime_call", fault->caller.via);
+    put_text(object, "runtime_error", fault->error ? fault->error->runtime_name : NULL);
+    put_text(object, "signal", fault->signal);
+    put(object, "bytes", json_known(event->call ? event->call->bytes : 0));
+    put_text(object, "program", event->process->program);
+    put(object, "thread", json_known(event->call ? event->call->thread : 0));
+    put_text(object, "gpu_name", gpu ? gpu->name : NULL);
+    put_text(object, "gpu_uuid", gpu ? gpu->uuid : NULL);
+
+    json_t *stack = json_array();
+    ARRAY_EACH (const struct frame, frame, &event->stack)
+        json_array_append_new(stack, describe_frame(arena, frame));
+    put(object, "stack", stack);
+    return object.json;
+}
+
+static json_t *describe_mentions(struct arena *arena, const mentions *all, bool is_history)
+{
+    json_t *list = json_array();
+    ARRAY_EACH (const struct mention, mention, all) {
+        struct object object = describe_event(arena, mention->first, mention->error);
+        put(object, "count", json_known(mention->count));
+        put_text(object, "text", mention->text);
+        if (is_history)
+            put(object, "routine", json_boolean(mention->is_routine));
+        json_array_append_new(list, object.json);
+    }
+    return list;
+}
+
+static json_t *describe_remarks(struct arena *arena, const remarks *all)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < all->count; i++) {
+        struct object object = new_object(arena);
+        put_text(object, "source", all->items[i].source);
+        put_text(object, "text", all->items[i].text);
+        json_array_append_new(list, object.json);
+    }
+    return list;
+}
+
+static json_t *describe_run(struct arena *arena, const struct run *run)
+{
+    struct object object = new_object(arena);
+    put_text(object, "id", run->id);
+    put_text(object, "path", run->folder);
+    put(object, "command", run->command.count ? json_texts(arena, &run->command) : json_null());
+    put(object, "exit_status",
+        run->ending.kind == ENDING_EXITED ? json_integer(run->ending.status) : json_null());
+    put(object, "signal", json_known((uint64_t)run->ending.signal));
+    return object.json;
+}
+
+const char *report_json(struct arena *arena, const struct verdict *verdict)
+{
+    struct object object = new_object(arena);
+    put(object, "schema", json_integer(SCHEMA));
+    put_text(object, "class", fault_class_names[verdict->fault_class]);
+    put_text(object, "confidence", confidence_names[verdict->confidence]);
+    put_text(object, "summary", verdict->summary);
+    put(object, "first_fault",
+        verdict->first_fault ? describe_fault(arena, verdict->first_fault) : json_null());
+    put(object, "consequences", describe_mentions(arena, &verdict->consequences, false));
+    put(object, "evidence", describe_remarks(arena, &verdict->evidence));
+    put(object, "actions", json_texts(arena, &verdict->actions));
+    put(object, "missing", json_texts(arena, &verdict->missing));
+    put(object, "history", describe_mentions(arena, &verdict->history, true));
+    put(object, "run", describe_run(arena, verdict->run));
+    return json_render(arena, object.json);
+}

@@ -1,0 +1,191 @@
+#include "report/report.h"
+
+#include "diagnosis/phrases.h"
+#include "report/page.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_LISTED = 8, MOST_OUTER_FRAMES = 2 };
+
+/* Joins with a comma. Either may be NULL. */
+static const char *join(struct arena *arena, const char *first, const char *second)
+{
+    if (!first || !second)
+        return first ? first : second;
+    return text_format(arena, "%s, %s", first, second);
+}
+
+static void write_heading(struct page *page, const struct verdict *verdict)
+{
+    const char *name = fault_class_names[verdict->fault_class];
+    page_write(page, NULL, "firstfault: ");
+    if (verdict->fault_class == CLASS_NONE)
+        page_write(page, PAGE_GREEN, "no fault found");
+    else if (verdict->fault_class == CLASS_UNKNOWN)
+        page_write(page, PAGE_YELLOW, verdict->inconclusive ? "cannot tell" : "cause unknown");
+    else
+        page_write(page, PAGE_RED,
+                   text_format(page->arena, "%s fault (%s)", name,
+                               confidence_names[verdict->confidence]));
+    page_write(page, NULL, "\n\n");
+    const struct first_fault *fault = verdict->first_fault;
+    if (!fault || !text_starts_with(verdict->summary, fault->text)) {
+        page_lead(page, verdict->summary);
+        page_write(page, NULL, "\n");
+    }
+}
+
+static const char *describe_frame(struct arena *arena, const struct frame *frame)
+{
+    const char *module = text_file_name(frame->module);
+    const char *function =
+        frame->function ? phrase_kernel(arena, &(struct kernel){.name = frame->function}) : NULL;
+    if (frame->file && frame->line)
+        return text_format(arena, "%s at %s:%u, %s", function ? function : "code",
+                           text_file_name(frame->file), frame->line, module);
+    if (function)
+        return text_format(arena, "%s, %s", function, module);
+    return text_format(arena, "%s+0x%" PRIx64, module, frame->offset);
+}
+
+static void write_stack(struct page *page, const struct first_fault *fault)
+{
+    struct arena *arena = page->arena;
+    const struct caller *caller = &fault->caller;
+    if (!caller->frame)
+        return;
+    page_paragraph(page, text_format(arena, "%s %s",
+                                     caller->via ? text_format(arena, "in %s, from", caller->via)
+                                                 : "from",
+                                     describe_frame(arena, caller->frame)));
+    const struct frame *inner = caller->frame;
+    for (size_t i = 1; i <= MOST_OUTER_FRAMES && caller->depth + i < fault->event->stack.count; i++) {
+        const struct frame *frame = fault->event->stack.items[caller->depth + i];
+        if (!frame->function || (inner->function && strcmp(inner->function, "main") == 0))
+            break;
+        page_paragraph(page, text_format(arena, "from %s", describe_frame(arena, frame)));
+        inner = frame;
+    }
+}
+
+static void write_fault(struct page *page, const struct first_fault *fault)
+{
+    struct arena *arena = page->arena;
+    const struct event *event = fault->event;
+    page->label = "First fault";
+    page_paragraph(page, fault->text);
+    write_stack(page, fault);
+
+    const char *place = event->at.wall ? text_time(arena, event->at.wall) : NULL;
+    if (event->kind == EVENT_FAILED_CALL) {
+        const struct gpu *gpu = event->call->gpu;
+        place = join(arena, place, text_format(arena, "process %" PRIu32, event->process->pid));
+        if (event->call->thread != event->process->pid)
+            place = join(arena, place, text_format(arena, "thread %" PRIu32, event->call->thread));
+        place = join(arena, place, gpu ? phrase_gpu(arena, gpu) : NULL);
+    }
+    if (place)
+        page_paragraph(page, place);
+}
+
+static const char *describe_stream(struct arena *arena, const struct suspect *suspect)
+{
+    const uint64_t stream = suspect->latest->stream;
+    if (suspect->in_graph)
+        return "captured in a graph";
+    if (stream == STREAM_LEGACY || stream == STREAM_PER_THREAD)
+        return stream == STREAM_LEGACY ? "default stream" : "its thread's stream";
+    return text_format(arena, "stream 0x%" PRIx64, stream);
+}
+
+static void write_more(struct page *page, size_t count)
+{
+    if (count > MOST_LISTED)
+        page_paragraph(page, text_format(page->arena, "and %zu more, which explain --json lists",
+                                         count - MOST_LISTED));
+}
+
+static void write_suspects(struct page *page, const struct first_fault *fault)
+{
+    struct arena *arena = page->arena;
+    page->label = "Suspects";
+    for (size_t i = 0; i < fault->suspects.count && i < MOST_LISTED; i++) {
+        const struct suspect *suspect = fault->suspects.items[i];
+        const struct call *launch = suspect->latest;
+        const char *detail = join(arena, text_count(arena, suspect->launches, "launch", "launches"),
+                                  describe_stream(arena, suspect));
+        if (launch->thread != fault->event->call->thread)
+            detail = join(arena, detail, text_format(arena, "thread %" PRIu32, launch->thread));
+        if (launch->gpu && launch->gpu != fault->event->call->gpu)
+            detail = join(arena, detail, phrase_gpu(arena, launch->gpu));
+        page_paragraph(page,
+                       text_format(arena, "%s (%s)", phrase_kernel(arena, launch->kernel), detail));
+    }
+    write_more(page, fault->suspects.count);
+}
+
+static void write_repeats(struct page *page, const mentions *consequences)
+{
+    uint64_t total = 0;
+    size_t kinds = 0;
+    const char *calls = NULL;
+    ARRAY_EACH (const struct mention, mention, consequences) {
+        if (!mention->is_repeat)
+            continue;
+        total += mention->count;
+        if (kinds++ < MOST_LISTED)
+            calls = join(page->arena, calls,
+                         text_format(page->arena, "%s (%" PRIu64 ")", mention->first->call->name,
+                                     mention->count));
+    }
+    if (total)
+        page_paragraph(page, text_format(page->arena, "%s failed in the same way: %s%s.",
+                                         text_count(page->arena, total, "later call", "later calls"),
+                                         calls, kinds > MOST_LISTED ? ", and others" : ""));
+}
+
+static void write_mentions(struct page *page, const mentions *all, bool with_routine)
+{
+    size_t count = 0;
+    ARRAY_EACH (const struct mention, mention, all) {
+        if (mention->is_repeat || (mention->is_routine && !with_routine) || count++ >= MOST_LISTED)
+            continue;
+        page_paragraph(page, mention->count > 1 ? text_format(page->arena, "%s (%" PRIu64 " times).",
+                                                              mention->text, mention->count)
+                                                : text_format(page->arena, "%s.", mention->text));
+    }
+    write_more(page, count);
+}
+
+static void write_texts(struct page *page, const char *label, const text_array *texts)
+{
+    page->label = label;
+    ARRAY_EACH (const char, text, texts)
+        page_paragraph(page, text);
+}
+
+const char *report_text(struct arena *arena, const struct verdict *verdict, struct text_style style)
+{
+    struct page page = {.arena = arena, .colour = style.colour};
+    write_heading(&page, verdict);
+    if (verdict->first_fault) {
+        write_fault(&page, verdict->first_fault);
+        write_suspects(&page, verdict->first_fault);
+    }
+    page.label = "Then";
+    write_repeats(&page, &verdict->consequences);
+    write_mentions(&page, &verdict->consequences, true);
+    page.label = "Evidence";
+    for (size_t i = 0; i < verdict->evidence.count; i++)
+        page_paragraph(&page, verdict->evidence.items[i].text);
+    page.label = "History";
+    write_mentions(&page, &verdict->history, style.with_routine);
+    write_texts(&page, "Not seen", &verdict->missing);
+    write_texts(&page, "Do next", &verdict->actions);
+
+    page_write(&page, NULL, "\n");
+    page.label = "Recorded in";
+    page_line(&page, verdict->run->folder);
+    return page_finish(&page);
+}

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "base/json.h"
+#include "evidence/evidence.h"
+#include "store/run.h"
+
+/* Adds the journal's process and its failures, with its ending as seen from inside. */
+void source_read_journal(struct arena *arena, const struct stored_journal *stored,
+                         const json_t *symbols, struct evidence *evidence);

@@ -1,0 +1,38 @@
+/* The raw files of one run, from its own folder or from an incident's. */
+#pragma once
+
+#include "journal/reader.h"
+#include "store/record.h"
+
+struct stored_journal {
+    const char *path;
+    bool live; /* its process is still running */
+    struct journal journal;
+};
+
+struct stored_run {
+    const char *id;
+    const char *folder;
+    bool has_record;
+    struct run_record record;
+    ARRAY_OF(struct stored_journal *) journals;
+    const char *symbols;   /* the text of symbols.json, or NULL */
+    text_array off_files;  /* names */
+    text_array unrecorded; /* why each of those processes has no journal */
+    text_array damage;     /* each names a file and what is wrong with it */
+};
+
+/* Whether `name` is one of the files that make a folder a run or an incident. */
+bool stored_run_owns(const char *name);
+
+/*
+ * Adds a folder, or a single journal, to `run`, which starts zeroed. A file that cannot be read
+ * goes in `damage`. Fails only if the path itself cannot be opened.
+ */
+bool stored_run_add(struct arena *arena, const char *path, struct stored_run *run,
+                    struct status *status);
+
+bool stored_run_is_live(const struct stored_run *run);
+
+/* Gives back the disk space that the journals of ended processes reserved and never used. */
+void stored_run_compact(struct arena *arena, const struct stored_run *run);

@@ -1,0 +1,84 @@
+#include "supervisor/conclude.h"
+
+#include "os/process.h"
+#include "report/report.h"
+#include "store/incident.h"
+#include "supervisor/examine.h"
+#include "supervisor/notice.h"
+
+static void report_gaps(const text_array *gaps)
+{
+    enum { MOST_SHOWN = 3 };
+    for (size_t i = 0; i < gaps->count && i < MOST_SHOWN; i++)
+        notice("%s", gaps->items[i]);
+    if (gaps->count > MOST_SHOWN)
+        notice("and %zu more like that", gaps->count - MOST_SHOWN);
+}
+
+/* Returns whether the incident is in the store. */
+static bool announce(struct arena *arena, const char *store, const struct stored_run *run,
+                     struct verdict *verdict)
+{
+    struct run in_incident = *verdict->run;
+    in_incident.folder = incident_folder(arena, store, run);
+    struct verdict published = *verdict;
+    published.run = &in_incident;
+
+    struct status status;
+    bool kept = incident_publish(arena, store, run, verdict_time(verdict),
+                                 report_json(arena, &published), &status);
+    const struct text_style style = {.colour = os_shows_colour(stderr)};
+    fputs(report_text(arena, kept ? &published : verdict, style), stderr);
+    if (!kept)
+        notice("the incident was not saved, but the run is still there: %s", status.message);
+    return kept;
+}
+
+/* Returns whether nothing is left for `explain` to find in the run's own folder. */
+static bool diagnose_run(struct arena *arena, const char *store, struct stored_run *run)
+{
+    struct knowledge knowledge;
+    struct status status;
+    if (!knowledge_load(arena, knowledge_built_in, &knowledge, &status)) {
+        notice("%s", status.message);
+        return false;
+    }
+    struct verdict *verdict = examine(arena, &knowledge, run);
+    if (verdict->fault_class != CLASS_NONE && !verdict->inconclusive)
+        return announce(arena, store, run, verdict);
+    report_gaps(&run->unrecorded);
+    report_gaps(&run->damage);
+    return !verdict->inconclusive;
+}
+
+static void conclude(struct arena *arena, const char *store, const char *folder,
+                     const struct run_record *record)
+{
+    struct stored_run run = {0};
+    struct status status;
+    if (!stored_run_add(arena, folder, &run, &status)) {
+        notice("cannot read the recording: %s", status.message);
+        return;
+    }
+    /* On a full disk, what we saw may have reached no file. */
+    run.record = *record;
+    run.has_record = true;
+    if (!run.journals.count) {
+        report_gaps(&run.unrecorded);
+        report_gaps(&run.damage);
+    }
+    bool diagnosed = !run.journals.count || diagnose_run(arena, store, &run);
+    stored_run_compact(arena, &run);
+
+    run.record.settled = diagnosed && !run.damage.count && !stored_run_is_live(&run);
+    run.record.settled_journals = run.journals.count;
+    if (!record_write(arena, folder, &run.record, &status) && !run.unrecorded.count)
+        notice("%s", status.message);
+}
+
+void conclude_run(const char *store, const char *folder, const struct run_record *record)
+{
+    struct arena arena = {0};
+    conclude(&arena, store, folder, record);
+    arena_release(&arena);
+}
