@@ -138,6 +138,14 @@ static void measure(unsigned threads)
     arena_release(&arena);
 }
 
+static double clock_cost(void)
+{
+    int64_t start = os_steady_time();
+    for (int i = 0; i < CALLS; i++)
+        os_ticks();
+    return (double)(os_steady_time() - start) / CALLS;
+}
+
 int main(void)
 {
     cu_handle module;
@@ -159,5 +167,6 @@ int main(void)
             measure(thread_counts[i]);
         }
     }
+    printf("\nOne reading of the cycle counter: %.1f ns\n", clock_cost());
     return 0;
 }

@@ -109,6 +109,8 @@ __attribute__((constructor)) static void read_script(void)
         }
     }
     free(script);
+    const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
+    script_machine.launches_block = blocking && strcmp(blocking, "1") == 0;
     script_has_steps = step_count > 0;
 }
 

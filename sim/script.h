@@ -7,6 +7,7 @@ struct script_machine {
     int32_t gpus;
     int32_t version;
     uint64_t memory_bytes;
+    bool launches_block;
 };
 
 extern struct script_machine script_machine;

@@ -94,7 +94,7 @@ static cu_result launch(const char *symbol, cu_handle handle, const struct cu_la
     if (stream->capture && stream->capture->spoilt)
         return gate_fail(symbol, CU_STREAM_CAPTURE_INVALIDATED, "The capture was invalidated");
     submit(stream, script_has_steps ? script_kernel(kernel->name) : CU_OK);
-    return CU_OK;
+    return script_machine.launches_block && !stream->capture ? wait_for(symbol, stream) : CU_OK;
 }
 
 #define DEFINE_LAUNCH(symbol, default_stream)                                                      \

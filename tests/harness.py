@@ -15,7 +15,7 @@ FIRSTFAULT = BUILD / "firstfault"
 RECORDER = BUILD / "libfirstfault.so"
 PROGRAMS = BUILD / "tests"
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
-TIMEOUT = 300
+TIMEOUT = 60
 
 
 def sanitizer_runtime():

@@ -4,10 +4,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
+
 /* Folds `word` into `hash`. The high bits of the result are the best mixed. */
 static inline uint64_t hash_word(uint64_t hash, uint64_t word)
 {
-    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    hash = (hash ^ word) * HASH_MULTIPLIER;
     return hash ^ (hash >> 32);
 }
 

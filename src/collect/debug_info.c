@@ -51,7 +51,7 @@ struct debug_info *debug_info_open(struct arena *arena, const char *path, const 
         !dwfl_module_getelf(info->module, &bias))
         status_fail(status, "%s", dwfl_errmsg(-1));
     else if (strcmp(build_id_of(arena, info->module), build_id) != 0)
-        status_fail(status, "the file has changed since it was recorded");
+        status_fail(status, build_id[0] ? "the file has changed since it was recorded" : "its build id was not recorded");
     else
         return info;
     debug_info_close(info);

@@ -44,7 +44,8 @@ struct finding *add_context(struct inquiry *inquiry, const struct event *event, 
 
 void add_consequence(struct inquiry *inquiry, const struct event *event, const struct event *cause)
 {
-    add_finding(inquiry, event, ROLE_CONSEQUENCE, RANK_DERIVED)->follows = cause;
+    enum rank rank = failed_with(event, cause->call->result) ? RANK_REPEAT : RANK_SEQUEL;
+    add_finding(inquiry, event, ROLE_CONSEQUENCE, rank)->follows = cause;
 }
 
 void add_remark(struct inquiry *inquiry, struct finding *finding, const char *source,
@@ -87,9 +88,9 @@ bool work_went_on(const struct event *event)
     const struct process *process = event->process;
     for (size_t i = process->calls.count; i-- > 0;) {
         const struct call *call = process->calls.items[i];
-        if (call->began <= event->last_at.ticks)
+        if (call->takes_effect <= event->last_at.ticks)
             break;
-        if (call_is_work(call) && !call->result)
+        if (call_is_work(call) && !call->result && !call->in_flight)
             return true;
     }
     return false;

@@ -17,8 +17,9 @@ enum role {
 enum rank {
     RANK_GENERAL,
     RANK_SPECIFIC,
+    RANK_SEQUEL, /* another error, after one that breaks everything */
     RANK_ROUTINE,
-    RANK_DERIVED,
+    RANK_REPEAT,
 };
 
 struct finding {

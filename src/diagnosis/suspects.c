@@ -8,8 +8,6 @@
 
 #include "base/table.h"
 
-#include <stdlib.h>
-
 struct step {
     const struct call *call;
     bool blocking; /* its stream is known to synchronise with the legacy stream */
@@ -65,7 +63,7 @@ static void look_forwards(struct arena *arena, struct table *streams, struct tab
         stream->capture = *event;
     }
     step->blocking = stream->blocking || call->stream == STREAM_PER_THREAD;
-    step->captured = is_open(stream->capture);
+    step->captured = is_open(stream->capture) && !call->in_flight;
 }
 
 static void raise_to(uint64_t *known, uint64_t ticks)
@@ -113,11 +111,11 @@ static void look_backwards(struct sweep *sweep, struct step *step)
     if (call->in_flight || call->result)
         return;
     if (call->effect == EFFECT_CONTEXT_WAIT) {
-        raise_to(at(&sweep->contexts, call->context), call->covers);
+        raise_to(at(&sweep->contexts, call->context), call->takes_effect);
     } else if (call->effect == EFFECT_STREAM_WAIT) {
-        raise_to(of_stream(&sweep->streams, call), call->covers);
+        raise_to(of_stream(&sweep->streams, call), call->takes_effect);
     } else if (call->effect == EFFECT_EVENT_WAIT) {
-        raise_to(event, call->covers);
+        raise_to(event, call->takes_effect);
     } else if (call->effect == EFFECT_STREAM_CREATE) {
         /* Before this, the handle meant another stream. */
         *at(&sweep->streams, call->object) = 0;
@@ -135,16 +133,6 @@ static void look_backwards(struct sweep *sweep, struct step *step)
         if (!step->captured && is_finished(sweep, step))
             finish(sweep, step);
     }
-}
-
-/* A poll takes its place at the moment that it covers, just after what returned then. */
-static int by_position(const void *left, const void *right)
-{
-    const struct call *a = ((const struct step *)left)->call;
-    const struct call *b = ((const struct step *)right)->call;
-    if (a->covers != b->covers)
-        return a->covers < b->covers ? -1 : 1;
-    return (a->began > b->began) - (a->began < b->began);
 }
 
 static void add_suspect(struct arena *arena, struct table *seen, const struct step *step,
@@ -184,15 +172,15 @@ struct unfinished_work find_unfinished_work(struct arena *arena, const struct ev
     struct table events = {arena, sizeof(const bool *)};
     size_t count = 0;
     ARRAY_EACH (const struct call, call, &process->calls) {
-        /* A launch that reports the fault may have caused it, where launches are made to block. */
-        bool reporter = call->began == failure->call->began && call->thread == failure->call->thread;
-        bool ends_capture = call->effect == EFFECT_CAPTURE_END;
-        if (call->began > failure->at.ticks || (call->result && !reporter && !ends_capture))
+        /* A launch that blocks has run its kernel, and reports that kernel's fault itself. */
+        bool blocks = process->launches_block && call->effect == EFFECT_LAUNCH;
+        bool reports = call->returned == failure->call->returned && call->thread == failure->call->thread;
+        if (call->began > failure->at.ticks ||
+            (call->result && !(blocks && reports) && call->effect != EFFECT_CAPTURE_END))
             continue;
-        steps[count].call = call;
+        steps[count] = (struct step){call, .finished = blocks && !reports && !call->in_flight};
         look_forwards(arena, &streams, &events, &steps[count++]);
     }
-    qsort(steps, count, sizeof *steps, by_position);
 
     const struct table ticks = {arena, sizeof(uint64_t)};
     struct sweep sweep = {ticks, ticks, ticks, ticks};

@@ -59,9 +59,11 @@ struct call {
     enum effect effect;
     bool in_flight;
     int32_t result;
-    uint64_t began;    /* ticks */
-    uint64_t returned; /* ticks; UINT64_MAX if not known */
-    uint64_t covers;   /* waits and polls: what had been submitted by these ticks has finished */
+    /* Ticks. */
+    uint64_t began;        /* it may have been later */
+    uint64_t returned;     /* exact for submitted work; UINT64_MAX if in flight */
+    uint64_t takes_effect; /* work is queued by then; a wait covers what was queued by then */
+
     uint32_t thread;
     const struct gpu *gpu;
     uint64_t context;
@@ -112,6 +114,7 @@ struct process {
     const char *origin;   /* the file that it is known from */
     const char *program;
     bool forked_after_init;
+    bool launches_block; /* each returns only when its kernel has finished */
     bool initialised; /* cuInit succeeded */
     struct ending ending;
 
@@ -121,7 +124,7 @@ struct process {
     ARRAY_OF(const struct gpu *) gpus;
     ARRAY_OF(struct driver_message) messages;
 
-    ARRAY_OF(const struct call *) calls; /* the latest, in the order of entry */
+    ARRAY_OF(const struct call *) calls; /* the latest, in the order of `takes_effect` */
     uint64_t calls_made;
     uint64_t calls_complete_since; /* ticks; 0 if no call has been forgotten */
     bool calls_are_damaged;

@@ -101,6 +101,7 @@ enum journal_loss {
 enum journal_driver_flag {
     JOURNAL_DRIVER_INITIALISED = 1 << 0, /* cuInit has succeeded in this process */
     JOURNAL_DRIVER_LOGS = 1 << 1,        /* the driver hands over its log messages */
+    JOURNAL_DRIVER_BLOCKS = 1 << 2,      /* CUDA_LAUNCH_BLOCKING=1: a launch waits for its kernel */
 };
 
 struct journal_header {
@@ -163,7 +164,7 @@ struct journal_function {
 
 /* Words, so that the hot path never mixes narrow stores with wide loads. */
 struct journal_call {
-    uint64_t ticks;   /* on entry */
+    uint64_t ticks;   /* on entry; for submitted work, only no later than that */
     uint64_t origin;  /* thread:32, function:16, gpu:8, unused:8, from the lowest bit */
     uint64_t context; /* the low 32 bits tell contexts apart; 0 if not known */
     uint64_t stream;

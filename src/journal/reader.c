@@ -112,9 +112,8 @@ static bool read_slot(const struct journal_slot *slot, struct journal_recorded_c
                                        slot->stream, slot->object, slot->amount,
                                        slot->detail};
     read->result = (int32_t)(uint32_t)slot->outcome;
-    uint64_t elapsed = slot->outcome >> 32;
-    bool known = read->result != JOURNAL_IN_FLIGHT && elapsed != UINT32_MAX;
-    read->returned_ticks = known ? slot->ticks + elapsed : UINT64_MAX;
+    read->returned_ticks =
+        read->result == JOURNAL_IN_FLIGHT ? UINT64_MAX : slot->ticks + (slot->outcome >> 32);
     return slot->ticks && slot->context >> 32 == journal_call_check(&read->call);
 }
 

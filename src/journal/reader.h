@@ -11,7 +11,7 @@
 struct journal_recorded_call {
     struct journal_call call;
     int32_t result;          /* or JOURNAL_IN_FLIGHT */
-    uint64_t returned_ticks; /* UINT64_MAX if not known */
+    uint64_t returned_ticks; /* UINT64_MAX if in flight */
 };
 
 struct journal_recorded_message {

@@ -42,3 +42,13 @@ void journal_refresh_anchor(const struct journal_pen *pen)
     atomic_store(&pen->ring->anchor_wall, now.wall);
     atomic_store(&pen->ring->anchor_check, journal_anchor_check(&now));
 }
+
+uint64_t journal_shorten_call(struct journal_slot *slot, struct journal_call call,
+                              uint64_t returned_ticks)
+{
+    /* The clocks of two processors may disagree by a little. */
+    call.ticks = returned_ticks < call.ticks ? returned_ticks : returned_ticks - UINT32_MAX;
+    atomic_store_explicit(&slot->ticks, call.ticks, memory_order_relaxed);
+    journal_fill_slot(slot, &call);
+    return call.ticks;
+}

@@ -44,7 +44,7 @@ static inline void journal_fill_slot(struct journal_slot *slot, const struct jou
 }
 
 /* Records a call as in flight. */
-static inline struct journal_slot *journal_begin_call(const struct journal_writer *writer,
+static inline __attribute__((always_inline)) struct journal_slot *journal_begin_call(const struct journal_writer *writer,
                                                       const struct journal_pen *pen,
                                                       const struct journal_call *call)
 {
@@ -77,13 +77,22 @@ static inline bool journal_slot_holds(const struct journal_slot *slot,
     return atomic_load_explicit(&slot->ticks, memory_order_relaxed) == call->ticks;
 }
 
-static inline void journal_end_call(struct journal_slot *slot, const struct journal_call *call,
+/* Moves the entry of a call, in its slot too, to as long before its return as a slot can hold. */
+uint64_t journal_shorten_call(struct journal_slot *slot, struct journal_call call,
+                              uint64_t returned_ticks);
+
+/* May move `call->ticks` later. */
+static inline void journal_end_call(struct journal_slot *slot, struct journal_call *call,
                                     int32_t result, uint64_t returned_ticks)
 {
-    uint64_t elapsed = returned_ticks > call->ticks ? returned_ticks - call->ticks : 0;
-    uint64_t outcome = (uint32_t)result | (elapsed < UINT32_MAX ? elapsed : UINT32_MAX) << 32;
-    if (journal_slot_holds(slot, call))
-        atomic_store_explicit(&slot->outcome, outcome, memory_order_release);
+    if (!journal_slot_holds(slot, call))
+        return;
+    uint64_t elapsed = returned_ticks - call->ticks;
+    if (elapsed > UINT32_MAX) {
+        call->ticks = journal_shorten_call(slot, *call, returned_ticks);
+        elapsed = returned_ticks - call->ticks;
+    }
+    atomic_store_explicit(&slot->outcome, (uint32_t)result | elapsed << 32, memory_order_release);
 }
 
 /* Rewrites a call's arguments with what became known when it returned. */

@@ -96,9 +96,11 @@ void attachment_before_init(const void *target)
     /* A program may try one library and then another, so the last attempt is the one noted. */
     uintptr_t address = (uintptr_t)target;
     os_locate_code(&address, 1, note_path, NULL);
-    char visible[OS_PATH_SIZE];
-    if (os_environment("CUDA_VISIBLE_DEVICES", visible))
-        journal_set_note(&session_journal, JOURNAL_NOTE_VISIBLE_DEVICES, visible);
+    char setting[OS_PATH_SIZE];
+    if (os_environment("CUDA_VISIBLE_DEVICES", setting))
+        journal_set_note(&session_journal, JOURNAL_NOTE_VISIBLE_DEVICES, setting);
+    if (os_environment("CUDA_LAUNCH_BLOCKING", setting) && strcmp(setting, "1") == 0)
+        atomic_fetch_or(&session_journal.header->driver_flags, JOURNAL_DRIVER_BLOCKS);
 
     /* Not held beyond this: a program whose cuInit fails must be able to unload the library. */
     void *library = hold_driver();

@@ -72,7 +72,7 @@ void failure_record(const struct hook *hook, struct journal_call *call, struct j
     struct journal_occurrence occurrence = {
         .call = call,
         .result = result,
-        .returned_ticks = os_ticks(),
+        .returned_ticks = session_ticks(),
         .wall = os_wall_time(),
         .amount = role->traits & TRAIT_SIZED ? call->amount : 0,
         .fatal = cu_result_is_sticky(result),

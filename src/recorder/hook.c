@@ -2,6 +2,7 @@
 
 #include "journal/writer.h"
 #include "os/lifecycle.h"
+#include "recorder/roles.h"
 #include "recorder/thunks.h"
 
 #include <string.h>
@@ -23,7 +24,9 @@ static uint8_t choose_route(const struct driver_function *function)
 {
     if (function->role == ROLE_STREAM_POLL || function->role == ROLE_EVENT_POLL)
         return ROUTE_POLL;
-    return function->role == ROLE_QUIET && !function->stack_words ? ROUTE_QUIET : ROUTE_FULL;
+    if (function->role == ROLE_QUIET && !function->stack_words)
+        return ROUTE_QUIET;
+    return function->stack_words <= SHORT_STACK_WORDS ? ROUTE_SHORT : ROUTE_FULL;
 }
 
 static uint8_t choose_default_stream(const struct driver_function *function)
@@ -47,6 +50,11 @@ static void bind(struct hook *hook, void *target, const struct driver_function *
     hook->function = function;
     hook->default_stream = choose_default_stream(function);
     hook->id = (uint16_t)id;
+    hook->role = function->role;
+    hook->traits = roles[function->role].traits;
+    hook->stream = function->stream;
+    hook->object = function->object;
+    hook->amount = function->amount;
     hook->target = target;
     hook->route = choose_route(function);
 }
@@ -130,6 +138,13 @@ void *hook_wrap(void *target, const char *symbol, const struct driver_function *
         if (hooks[number].target == target && strcmp(hooks[number].function->symbol, symbol) == 0)
             return (void *)thunk_stubs[number];
     }
+}
+
+void hook_forget_descriptions(void)
+{
+    for (size_t i = 0; i < HOOK_COUNT; i++)
+        if (hooks[i].described)
+            hooks[i].described = false;
 }
 
 uint32_t hook_take_losses(void)

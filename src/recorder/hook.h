@@ -19,6 +19,10 @@ struct hook {
     _Atomic uint8_t route;
     _Atomic uint8_t default_stream; /* what a null stream is recorded as; 0 if there is none */
     _Atomic uint16_t id;            /* of the function in the journal, whichever way it was found */
+
+    /* Copies of what the tables say, so that an ordinary call reads one cache line. */
+    _Atomic uint8_t role, traits, stream, object, amount;
+    _Atomic bool described; /* this process's journal has its name */
 };
 
 static_assert(sizeof(struct hook) == HOOK_SIZE, "see layout.h");
@@ -41,6 +45,9 @@ void *hook_export(const struct driver_function *function);
  * table does not have `symbol`. When hooks run out, returns `target` and counts the loss.
  */
 void *hook_wrap(void *target, const char *symbol, const struct driver_function *function);
+
+/* For a new journal, before any thread records into it. */
+void hook_forget_descriptions(void);
 
 /* Returns the losses counted since the last call. */
 uint32_t hook_take_losses(void);

@@ -12,6 +12,8 @@
 #include "recorder/thunks.h"
 
 #define RELAXED(field) atomic_load_explicit(&(field), memory_order_relaxed)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 static uint32_t argument32(const uint64_t *words, unsigned position)
 {
@@ -25,27 +27,35 @@ static uint64_t first_output(const uint64_t *words)
     return output ? *output : 0;
 }
 
-static uint64_t forward(const struct hook *hook, const struct driver_function *function,
-                        const uint64_t *words)
+static uint64_t forward(const struct hook *hook, const uint64_t *words)
 {
-    return thunk_forward(words, RELAXED(hook->target), function->stack_words);
+    return thunk_forward(words, RELAXED(hook->target), RELAXED(hook->function)->stack_words);
 }
 
-static inline struct journal_call
-read_call(const struct hook *hook, const struct driver_function *function, const uint64_t *words)
+/* Words beyond the function's own come from its caller's frame, and are ignored. */
+ALWAYS_INLINE uint64_t forward_short(const struct hook *hook, const uint64_t *words)
 {
-    uint64_t stream = argument(words, function->stream);
+    typedef uint64_t w;
+    w (*target)(w, w, w, w, w, w, w, w, w, w, w) = RELAXED(hook->target);
+    const uint64_t *stack = &words[RETURN_ADDRESS_WORD + 1];
+    return target(words[1], words[2], words[3], words[4], words[5], words[6], stack[0], stack[1],
+                  stack[2], stack[3], stack[4]);
+}
+
+ALWAYS_INLINE struct journal_call read_call(const struct hook *hook, const uint64_t *words)
+{
+    uint64_t stream = argument(words, RELAXED(hook->stream));
     return (struct journal_call){
         .origin = journal_origin(this_thread.id, RELAXED(hook->id), this_thread.gpu),
         .context = this_thread.context,
         .stream = stream ? stream : RELAXED(hook->default_stream),
-        .object = argument(words, function->object),
-        .amount = argument(words, function->amount),
+        .object = argument(words, RELAXED(hook->object)),
+        .amount = argument(words, RELAXED(hook->amount)),
     };
 }
 
 /* Returns whether the kernel's name is settled. */
-static inline bool read_launch(struct journal_call *call, uint8_t role, const uint64_t *words)
+ALWAYS_INLINE bool read_launch(struct journal_call *call, uint8_t role, const uint64_t *words)
 {
     uint64_t shared_bytes = 0;
     if (role == ROLE_LAUNCH) {
@@ -165,9 +175,9 @@ static __attribute__((noinline)) uint64_t intercept_silent(struct hook *hook, co
 {
     const struct driver_function *function = hook->function;
     if (hook->route == ROUTE_POLL)
-        return (uint32_t)intercept_poll(argument(words, 1), hook, words[RETURN_ADDRESS_WORD]);
+        return (uint32_t)polls_forward(argument(words, 1), hook, words[RETURN_ADDRESS_WORD]);
 
-    uint64_t returned = forward(hook, function, words);
+    uint64_t returned = forward(hook, words);
     cu_result result = (cu_result)returned;
     if (result == CU_OK && function->role == ROLE_RESOLVE)
         lookup_wrap_resolved(words);
@@ -175,7 +185,7 @@ static __attribute__((noinline)) uint64_t intercept_silent(struct hook *hook, co
     if ((result == CU_OK && !teaches) || !session_is_recording())
         return returned;
 
-    struct journal_call call = read_call(hook, function, words);
+    struct journal_call call = read_call(hook, words);
     if (result == CU_OK) {
         learn(&call, function->role, words);
     } else {
@@ -185,52 +195,80 @@ static __attribute__((noinline)) uint64_t intercept_silent(struct hook *hook, co
     return returned;
 }
 
+/*
+ * Reading the clock is half of a call's cost, so it is read once: on entry, or for work that is
+ * submitted, on return. The other end is then known only to lie beyond the thread's last reading.
+ * Inlined, so that constant arguments leave only the code that they need.
+ */
+ALWAYS_INLINE uint64_t record(const struct hook *hook, const uint64_t *words, uint8_t role,
+                              uint8_t traits, bool is_short)
+{
+    struct journal_call call = read_call(hook, words);
+    if (role == ROLE_PITCH_ALLOCATE)
+        call.amount = argument(words, 3) * argument(words, 4);
+    const bool name_settled = !(traits & TRAIT_LAUNCH) || read_launch(&call, role, words);
+    this_thread.message_length = 0;
+    call.ticks = traits & TRAIT_SUBMITS && !(traits & TRAIT_JOINS) ? ++this_thread.ticks
+                                                                   : session_ticks();
+    struct journal_slot *slot = journal_begin_call(&session_journal, &this_thread.pen, &call);
+
+    const uint64_t returned = is_short ? forward_short(hook, words) : forward(hook, words);
+
+    if (UNLIKELY(!this_thread.pen.ring)) /* the call forked, and this is the child */
+        return returned;
+    if (UNLIKELY((cu_result)returned != CU_OK)) {
+        fail(hook, call, slot, (cu_result)returned, words);
+        return returned;
+    }
+    uint64_t returned_ticks = call.ticks;
+    if (traits & TRAIT_SUBMITS) {
+        returned_ticks = session_ticks();
+        polls_advance(role == ROLE_EVENT_RECORD ? call.object : call.stream, returned_ticks);
+    }
+    journal_end_call(slot, &call, CU_OK, returned_ticks);
+    journal_note_success(&session_journal, RELAXED(hook->id), traits & TRAIT_SIZED ? call.amount : 0);
+    if (UNLIKELY(traits & TRAIT_TEACHES || !name_settled ||
+                 (traits & TRAIT_SUBMITS && this_thread.gpu == JOURNAL_NO_GPU)))
+        complete(hook, call, slot, name_settled, words);
+    return returned;
+}
+
 uint64_t intercept_call(struct hook *hook, const uint64_t *words)
 {
     if (!atomic_load_explicit(&hook->target, memory_order_acquire) && !hook_bind_export(hook))
         return (uint32_t)hook_absent_result(hook);
-    const struct driver_function *function = RELAXED(hook->function);
-    const uint8_t traits = roles[function->role].traits;
-    if (traits & TRAIT_SILENT)
+    if (hook->traits & TRAIT_SILENT)
         return intercept_silent(hook, words);
     if (!session_is_recording())
-        return forward(hook, function, words);
+        return forward(hook, words);
 
-    const uint16_t id = RELAXED(hook->id);
-    if (!journal_knows_function(&session_journal, id))
+    if (!journal_knows_function(&session_journal, hook->id))
         roles_describe(hook);
-    if (function->role == ROLE_INIT)
+    if (hook->role == ROLE_INIT)
         attachment_before_init(hook->target);
-    struct journal_call call = read_call(hook, function, words);
-    if (function->role == ROLE_PITCH_ALLOCATE)
-        call.amount = argument(words, 3) * argument(words, 4);
-    bool name_settled = !(traits & TRAIT_LAUNCH) || read_launch(&call, function->role, words);
-    this_thread.message_length = 0;
-    call.ticks = os_ticks();
-    struct journal_slot *slot = journal_begin_call(&session_journal, &this_thread.pen, &call);
+    else if (!hook->described)
+        hook->described = true;
+    return record(hook, words, hook->role, hook->traits, false);
+}
 
-    const uint64_t returned = forward(hook, function, words);
+static __attribute__((noinline)) uint64_t record_launch(const struct hook *hook,
+                                                        const uint64_t *words)
+{
+    return record(hook, words, ROLE_LAUNCH, TRAIT_SUBMITS | TRAIT_LAUNCH, true);
+}
 
-    if (!this_thread.pen.ring) /* the call forked, and this is the child */
-        return returned;
-    if ((cu_result)returned != CU_OK) {
-        fail(hook, call, slot, (cu_result)returned, words);
-        return returned;
-    }
-    /* While only one thread has ever called, whatever another does will begin after this. */
-    uint64_t returned_ticks = call.ticks;
-    if (traits & TRAIT_SUBMITS) {
-        if (RELAXED(session_journal.rings_taken) > 1)
-            returned_ticks = os_ticks();
-        polls_advance(function->role == ROLE_EVENT_RECORD ? call.object : call.stream,
-                      returned_ticks);
-    }
-    journal_end_call(slot, &call, CU_OK, returned_ticks);
-    journal_note_success(&session_journal, id, traits & TRAIT_SIZED ? call.amount : 0);
-    if (traits & TRAIT_TEACHES || !name_settled ||
-        (traits & TRAIT_SUBMITS && this_thread.gpu == JOURNAL_NO_GPU))
-        complete(hook, call, slot, name_settled, words);
-    return returned;
+static __attribute__((noinline)) uint64_t record_short(const struct hook *hook,
+                                                       const uint64_t *words)
+{
+    return record(hook, words, RELAXED(hook->role), RELAXED(hook->traits), true);
+}
+
+uint64_t intercept_short_call(struct hook *hook, const uint64_t *words)
+{
+    if (UNLIKELY(!RELAXED(hook->described) || !this_thread.pen.ring))
+        return intercept_call(hook, words);
+    return RELAXED(hook->role) == ROLE_LAUNCH ? record_launch(hook, words)
+                                              : record_short(hook, words);
 }
 
 cu_result intercept_quiet_failure(struct hook *hook, cu_result result, uintptr_t caller)

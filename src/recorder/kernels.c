@@ -2,43 +2,19 @@
 
 #include "os/lifecycle.h"
 #include "recorder/attachment.h"
-#include "recorder/handle_map.h"
 #include "recorder/session.h"
 
 #include <string.h>
 
-/* Packed into one word of the map. */
-struct kernel {
-    uint32_t name;
-    uint32_t era : 29; /* how many unloads came before this was learnt */
-    uint32_t kind : 2;
-    uint32_t settled : 1; /* asking again would tell nothing more */
-};
-
-static_assert(sizeof(struct kernel) == sizeof(uint64_t), "a kernel is one word");
-
-static struct handle_map known;
-static _Atomic uint32_t unloads;
-
-static uint32_t current_era(void)
-{
-    return atomic_load_explicit(&unloads, memory_order_relaxed) & ((1U << 29) - 1);
-}
-
-static struct kernel recall(cu_handle handle)
-{
-    uint64_t word = handle_map_get(&known, handle);
-    struct kernel kernel;
-    memcpy(&kernel, &word, sizeof kernel);
-    return kernel;
-}
+struct handle_map kernels_known;
+_Atomic uint32_t kernels_unloads;
 
 static void remember(cu_handle handle, uint32_t name, enum kernel_kind kind, bool settled)
 {
-    struct kernel kernel = {name, current_era() & ((1U << 29) - 1), kind & 3U, settled};
+    struct kernel_note kernel = {name, kernels_era() & KERNEL_ERA_MASK, kind & 3U, settled};
     uint64_t word;
     memcpy(&word, &kernel, sizeof word);
-    handle_map_set(&known, handle, word);
+    handle_map_set(&kernels_known, handle, word);
 }
 
 static bool driver_gives_names(void)
@@ -59,7 +35,7 @@ void kernels_function_of(cu_handle function, cu_handle kernel)
 {
     bool settled;
     uint32_t name = kernels_name(kernel, &settled);
-    if (settled || recall(function).era != current_era() || !recall(function).kind)
+    if (settled || kernels_recall(function).era != kernels_era() || !kernels_recall(function).kind)
         remember(function, name, KERNEL_FUNCTION, settled);
 }
 
@@ -67,19 +43,12 @@ void kernels_unloaded(void)
 {
     /* An older driver cannot be asked again. There, only a new look-up replaces a name. */
     if (driver_gives_names())
-        atomic_fetch_add(&unloads, 1);
+        atomic_fetch_add(&kernels_unloads, 1);
 }
 
 void kernels_forget_all(void)
 {
-    atomic_fetch_add(&unloads, 1);
-}
-
-uint32_t kernels_name(cu_handle handle, bool *settled)
-{
-    struct kernel kernel = recall(handle);
-    *settled = kernel.settled && kernel.era == current_era();
-    return *settled ? kernel.name : 0;
+    atomic_fetch_add(&kernels_unloads, 1);
 }
 
 static const char *ask_as(const struct driver *driver, cu_handle handle, enum kernel_kind kind)
@@ -99,7 +68,7 @@ uint32_t kernels_ask(cu_handle handle)
     struct os_shield shield = os_shield_raise();
     this_thread.in_own_call = true;
     enum kernel_kind kind =
-        recall(handle).kind == KERNEL_OF_LIBRARY ? KERNEL_OF_LIBRARY : KERNEL_FUNCTION;
+        kernels_recall(handle).kind == KERNEL_OF_LIBRARY ? KERNEL_OF_LIBRARY : KERNEL_FUNCTION;
     const char *name = ask_as(driver, handle, kind);
     if (!name) {
         kind = kind == KERNEL_FUNCTION ? KERNEL_OF_LIBRARY : KERNEL_FUNCTION;
@@ -114,6 +83,6 @@ uint32_t kernels_ask(cu_handle handle)
 
 uint32_t kernels_ask_if_safe(cu_handle handle)
 {
-    struct kernel kernel = recall(handle);
-    return kernel.kind && kernel.era == current_era() ? kernels_ask(handle) : 0;
+    struct kernel_note kernel = kernels_recall(handle);
+    return kernel.kind && kernel.era == kernels_era() ? kernels_ask(handle) : 0;
 }

@@ -6,6 +6,10 @@
 #pragma once
 
 #include "nvidia/driver_api.h"
+#include "recorder/handle_map.h"
+
+#include <assert.h>
+#include <string.h>
 
 /* A launch takes either kind. Asking for the name of one as if it were the other is an error. */
 enum kernel_kind {
@@ -13,6 +17,33 @@ enum kernel_kind {
     KERNEL_FUNCTION, /* a CUfunction */
     KERNEL_OF_LIBRARY, /* a CUkernel */
 };
+
+enum { KERNEL_ERA_MASK = (1 << 29) - 1 };
+
+struct kernel_note {
+    uint32_t name;
+    uint32_t era : 29; /* how many unloads came before this was learnt */
+    uint32_t kind : 2;
+    uint32_t settled : 1; /* asking again would tell nothing more */
+};
+
+static_assert(sizeof(struct kernel_note) == sizeof(uint64_t), "it is one word of the map");
+
+extern struct handle_map kernels_known;
+extern _Atomic uint32_t kernels_unloads;
+
+static inline uint32_t kernels_era(void)
+{
+    return atomic_load_explicit(&kernels_unloads, memory_order_relaxed) & KERNEL_ERA_MASK;
+}
+
+static inline struct kernel_note kernels_recall(cu_handle handle)
+{
+    uint64_t word = handle_map_get(&kernels_known, handle);
+    struct kernel_note note;
+    memcpy(&note, &word, sizeof note);
+    return note;
+}
 
 void kernels_looked_up(cu_handle handle, enum kernel_kind kind, const char *name);
 void kernels_function_of(cu_handle function, cu_handle kernel);
@@ -24,7 +55,13 @@ void kernels_unloaded(void);
 void kernels_forget_all(void);
 
 /* Makes no call. If `settled` comes back false, call kernels_ask() once the handle proves valid. */
-uint32_t kernels_name(cu_handle handle, bool *settled);
+static inline uint32_t kernels_name(cu_handle handle, bool *settled)
+{
+    struct kernel_note note = kernels_recall(handle);
+    *settled = note.settled && note.era == kernels_era();
+    return *settled ? note.name : 0;
+}
+
 uint32_t kernels_ask(cu_handle handle);
 
 /* For a failed launch: asks the driver only if the handle is known to be valid. */

@@ -8,15 +8,15 @@
 
 struct poll_stamp poll_stamps[1 << POLL_STAMP_BITS];
 
-static __attribute__((noinline)) void record_poll(const struct hook *hook, cu_handle handle,
+static __attribute__((noinline)) cu_result record_poll(const struct hook *hook, cu_handle handle,
                                                   uint64_t stamp, cu_result result,
                                                   uintptr_t caller)
 {
     if (!session_is_recording())
-        return;
+        return result;
     bool of_stream = hook->function->role == ROLE_STREAM_POLL;
     struct journal_call call = {
-        .ticks = os_ticks(),
+        .ticks = session_ticks(),
         .origin = journal_origin(this_thread.id, hook->id, this_thread.gpu),
         .context = this_thread.context,
         .stream = of_stream ? handle : 0,
@@ -25,7 +25,7 @@ static __attribute__((noinline)) void record_poll(const struct hook *hook, cu_ha
     };
     if (result != CU_OK) {
         failure_record(hook, &call, NULL, result, caller);
-        return;
+        return result;
     }
     if (!journal_knows_function(&session_journal, hook->id))
         roles_describe(hook);
@@ -33,25 +33,41 @@ static __attribute__((noinline)) void record_poll(const struct hook *hook, cu_ha
                      call.ticks);
     this_thread.polled_handle = handle;
     this_thread.polled_stamp = stamp;
+    return result;
 }
 
-cu_result intercept_poll(cu_handle handle, struct hook *hook, uintptr_t caller)
+static __attribute__((noinline)) uint64_t start_stamp(_Atomic uint64_t *shared_stamp)
+{
+    uint64_t stamp = os_ticks();
+    atomic_store_explicit(shared_stamp, stamp, memory_order_relaxed);
+    return stamp;
+}
+
+/* A `caller` of 0 means the return address, which is read only if it is needed. */
+static inline __attribute__((always_inline)) cu_result forward_poll(cu_handle handle, const struct hook *hook,
+                                                            uintptr_t caller)
 {
     cu_handle polled =
         handle ? handle : atomic_load_explicit(&hook->default_stream, memory_order_relaxed);
-    _Atomic uint64_t *shared_stamp = polls_stamp(polled);
-    uint64_t stamp = atomic_load_explicit(shared_stamp, memory_order_acquire);
-    if (!stamp) {
-        stamp = os_ticks();
-        atomic_store_explicit(shared_stamp, stamp, memory_order_relaxed);
-    }
+    uint64_t stamp = atomic_load_explicit(polls_stamp(polled), memory_order_acquire);
+    if (__builtin_expect(!stamp, 0))
+        stamp = start_stamp(polls_stamp(polled));
 
     cu_result (*poll)(cu_handle) = atomic_load_explicit(&hook->target, memory_order_relaxed);
     cu_result result = poll(handle);
-    bool nothing_new = result == CU_NOT_READY ||
-                       (result == CU_OK && this_thread.polled_stamp == stamp &&
-                        this_thread.polled_handle == polled);
-    if (!nothing_new)
-        record_poll(hook, polled, stamp, result, caller);
-    return result;
+    if (result == CU_NOT_READY || (result == CU_OK && this_thread.polled_stamp == stamp &&
+                                   this_thread.polled_handle == polled))
+        return result;
+    return record_poll(hook, polled, stamp, result,
+                       caller ? caller : (uintptr_t)__builtin_return_address(0));
+}
+
+cu_result intercept_poll(cu_handle handle, const struct hook *hook)
+{
+    return forward_poll(handle, hook, 0);
+}
+
+cu_result polls_forward(cu_handle handle, const struct hook *hook, uintptr_t caller)
+{
+    return forward_poll(handle, hook, caller);
 }

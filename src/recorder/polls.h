@@ -8,6 +8,8 @@
 #pragma once
 
 #include "base/hash.h"
+#include "nvidia/driver_api.h"
+#include "recorder/hook.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>
@@ -16,11 +18,11 @@ enum { POLL_STAMP_BITS = 8 };
 
 extern struct poll_stamp {
     alignas(64) _Atomic uint64_t ticks; /* 0 until first polled, so that others share no write */
-} poll_stamps[1 << POLL_STAMP_BITS];
+} poll_stamps[1 << POLL_STAMP_BITS] __attribute__((visibility("hidden")));
 
 static inline _Atomic uint64_t *polls_stamp(uint64_t handle)
 {
-    return &poll_stamps[hash_word(0, handle) >> (64 - POLL_STAMP_BITS)].ticks;
+    return &poll_stamps[handle * HASH_MULTIPLIER >> (64 - POLL_STAMP_BITS)].ticks;
 }
 
 static inline void polls_advance(uint64_t handle, uint64_t returned_ticks)
@@ -29,3 +31,6 @@ static inline void polls_advance(uint64_t handle, uint64_t returned_ticks)
     if (atomic_load_explicit(stamp, memory_order_relaxed))
         atomic_store_explicit(stamp, returned_ticks, memory_order_release);
 }
+
+/* For the first call of an export, which comes by the full route. */
+cu_result polls_forward(cu_handle handle, const struct hook *hook, uintptr_t caller);

@@ -6,10 +6,11 @@
 
 enum role_trait {
     TRAIT_SILENT = 1 << 0,  /* takes a place in the ring only when it fails */
-    TRAIT_SUBMITS = 1 << 1, /* a wait on another thread covers it only if it had returned */
+    TRAIT_SUBMITS = 1 << 1, /* a wait covers it only if it had returned, so that is timed */
     TRAIT_LAUNCH = 1 << 2,
     TRAIT_TEACHES = 1 << 3, /* success tells us something to remember */
     TRAIT_SIZED = 1 << 4,   /* its amount is what it asks for */
+    TRAIT_JOINS = 1 << 5,   /* it both submits and waits, so its entry is timed too */
 };
 
 struct role {

@@ -168,6 +168,7 @@ static bool open_journal(void)
     if (watching) {
         memset(&session_journal, 0, sizeof session_journal);
         kernels_forget_all();
+        hook_forget_descriptions();
     }
     int error = journal_create(&session_journal, path, process_flags);
     if (error) {
@@ -212,6 +213,7 @@ bool session_join(void)
     if (seen == SESSION_OPEN) {
         this_thread.id = os_thread_id();
         this_thread.gpu = JOURNAL_NO_GPU;
+        session_ticks();
         this_thread.pen = journal_take_ring(&session_journal, this_thread.id);
         os_watch_thread();
         journal_count_loss(&session_journal, JOURNAL_LOST_CALLS, atomic_exchange(&calls_missed, 0));

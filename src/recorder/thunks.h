@@ -11,6 +11,7 @@
  */
 enum {
     REGISTER_ARGUMENTS = 6,
+    SHORT_STACK_WORDS = 5, /* the most that ROUTE_SHORT forwards */
     RETURN_ADDRESS_WORD = REGISTER_ARGUMENTS + 1,
 };
 
@@ -26,8 +27,9 @@ uint64_t thunk_forward(const uint64_t *words, void *target, size_t stack_words);
 
 /* Called from assembly. Each returns what the program is to get. */
 uint64_t intercept_call(struct hook *hook, const uint64_t *words);
+uint64_t intercept_short_call(struct hook *hook, const uint64_t *words);
 cu_result intercept_quiet_failure(struct hook *hook, cu_result result, uintptr_t caller);
-cu_result intercept_poll(cu_handle handle, struct hook *hook, uintptr_t caller);
+cu_result intercept_poll(cu_handle handle, const struct hook *hook);
 
 struct lookup_answer {
     void *address;

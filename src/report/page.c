@@ -38,7 +38,7 @@ static void write_label(struct page *page)
 static size_t unbreakable_length(const char *text, const char *at, size_t room)
 {
     bool is_command = at - text >= 2 && at[-2] == ':' && !strstr(at, ": ") && strlen(at) <= room &&
-                      !text_ends_with(at, ".");
+                      !strchr(".)", at[strlen(at) - 1]);
     return is_command ? strlen(at) : strcspn(at, " ");
 }
 

@@ -64,7 +64,9 @@ static void write_stack(struct page *page, const struct first_fault *fault)
         const struct frame *frame = fault->event->stack.items[caller->depth + i];
         if (!frame->function || (inner->function && strcmp(inner->function, "main") == 0))
             break;
-        page_paragraph(page, text_format(arena, "from %s", describe_frame(arena, frame)));
+        /* The compiler may split a function in two, and make one part call the other. */
+        if (!inner->function || strcmp(inner->function, frame->function) != 0)
+            page_paragraph(page, text_format(arena, "from %s", describe_frame(arena, frame)));
         inner = frame;
     }
 }
@@ -74,7 +76,11 @@ static void write_fault(struct page *page, const struct first_fault *fault)
     struct arena *arena = page->arena;
     const struct event *event = fault->event;
     page->label = "First fault";
-    page_paragraph(page, fault->text);
+    const struct cuda_error *error = fault->error;
+    const char *name = !error ? NULL : error->driver_name ? error->driver_name : error->runtime_name;
+    if (error && error->runtime_name && fault->caller.via)
+        name = error->runtime_name;
+    page_paragraph(page, name ? text_format(arena, "%s (%s)", fault->text, name) : fault->text);
     write_stack(page, fault);
 
     const char *place = event->at.wall ? text_time(arena, event->at.wall) : NULL;

@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct reading {
@@ -133,7 +134,7 @@ static void read_arguments(struct reading *reading, const struct journal_call *r
         break;
     case JOURNAL_EFFECT_STREAM_POLL:
     case JOURNAL_EFFECT_EVENT_POLL:
-        call->covers = recorded->amount < call->began ? recorded->amount : call->began;
+        call->takes_effect = recorded->amount < call->began ? recorded->amount : call->began;
         break;
     case JOURNAL_EFFECT_STREAM_CREATE:
         call->non_blocking = recorded->amount & 1;
@@ -159,7 +160,7 @@ static struct call *read_call(struct reading *reading, const struct journal_reco
         .result = from->result == JOURNAL_IN_FLIGHT ? 0 : from->result,
         .began = recorded->ticks,
         .returned = from->returned_ticks,
-        .covers = recorded->ticks,
+        .takes_effect = from->result == JOURNAL_IN_FLIGHT || effect == JOURNAL_EFFECT_STREAM_JOIN ? recorded->ticks : from->returned_ticks,
         .thread = journal_origin_thread(recorded->origin),
         .gpu = reading->gpus[journal_origin_gpu(recorded->origin)],
         .context = recorded->context,
@@ -224,6 +225,16 @@ static void read_failure(struct reading *reading, const struct journal_failure *
     source_read_stack(reading->arena, reading->journal, report, symbols, event);
 }
 
+/* A poll comes just after the work whose return it covers. */
+static int by_effect(const void *left, const void *right)
+{
+    const struct call *a = *(const struct call *const *)left;
+    const struct call *b = *(const struct call *const *)right;
+    if (a->takes_effect != b->takes_effect)
+        return a->takes_effect < b->takes_effect ? -1 : 1;
+    return (a->began > b->began) - (a->began < b->began);
+}
+
 static void read_calls(struct reading *reading)
 {
     const struct journal *journal = reading->journal;
@@ -240,6 +251,8 @@ static void read_calls(struct reading *reading)
             add_failure(reading, call, moment(reading, journal_wall_time(journal, ticks), ticks));
         }
     }
+    if (journal->calls.count)
+        qsort(reading->process->calls.items, journal->calls.count, sizeof(struct call *), by_effect);
 }
 
 static void report_loss(struct reading *reading, uint64_t count, const char *what, bool is_gap)
@@ -301,6 +314,7 @@ void source_read_journal(struct arena *arena, const struct stored_journal *store
         .origin = reading.origin,
         .program = note(&reading, JOURNAL_NOTE_PROGRAM),
         .forked_after_init = header->preamble.flags & JOURNAL_FORKED_AFTER_INIT,
+        .launches_block = header->driver_flags & JOURNAL_DRIVER_BLOCKS,
         .initialised = header->driver_flags & JOURNAL_DRIVER_INITIALISED,
         .ending = read_ending(&reading, stored->live),
         .driver_version = header->driver_version,

@@ -68,6 +68,11 @@ def test_illegal_access(store, faults):
     assert sum(later["count"] for later in verdict["consequences"] if later["code"] == 700) >= 5
 
 
+def test_illegal_access_with_blocking_launches(store, faults):
+    verdict = diagnose(store, faults, "illegal-access", env={"CUDA_LAUNCH_BLOCKING": "1"})
+    assert suspects(verdict) == ["scatter"]
+
+
 def test_second_stream_with_a_shared_runtime(store, tmp_path):
     program = compile_faults(tmp_path, "-arch=native", "-cudart=shared")
     assert suspects(diagnose(store, program, "second-stream")) == ["scatter"]
@@ -152,6 +157,7 @@ def test_pytorch_index_out_of_range(store):
     verdict = diagnose(store, sys.executable, "-c", code)
     assert judgement(verdict) == ("application", "likely")
     assert any("index" in name or "gather" in name for name in suspects(verdict))
+    assert not any("build id" in gap or "has changed" in gap for gap in verdict["missing"])
 
 
 @needs_pytorch

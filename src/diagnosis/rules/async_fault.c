@@ -51,6 +51,7 @@ void rule_async_fault(struct inquiry *inquiry, const struct event *event)
     struct finding *finding = add_cause(inquiry, event, RANK_SPECIFIC, error->assessment);
     finding->fatal = true;
     add_remark(inquiry, finding, "journal",
+               event->process->launches_block && event->call->effect == EFFECT_LAUNCH ? "Under CUDA_LAUNCH_BLOCKING, a launch reports its own kernel's fault." :
                text_format(arena, "%s is only the messenger: it %s the fault of earlier work.",
                            event->call->name,
                            call_is_wait(event->call) ? "waited, and met" : "was first to report"));

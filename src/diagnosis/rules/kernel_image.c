@@ -8,9 +8,9 @@
 static void add_earlier_reason(struct inquiry *inquiry, struct finding *finding)
 {
     const struct event *event = finding->event;
-    for (size_t i = event->process->messages.count; i-- > 0 && !event->messages.count;) {
+    for (size_t i = event->process->messages.count; i-- > 0;) {
         const struct driver_message *message = &event->process->messages.items[i];
-        if (message->ticks < event->at.ticks &&
+        if (message->ticks < event->call->began &&
             (strstr(message->text, "device code") || strstr(message->text, "PTX"))) {
             add_remark(inquiry, finding, "driver",
                        text_format(inquiry->arena, "Earlier, the driver said: %s", message->text));

@@ -105,6 +105,17 @@ static void find_build_id(const unsigned char *notes, size_t size, char *hex)
     }
 }
 
+/* Through the kernel, since nothing has shown that the address can be read. */
+static size_t copy_memory(uintptr_t address, unsigned char *copy, size_t size)
+{
+    int memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
+    if (memory < 0)
+        return 0;
+    ssize_t count = pread(memory, copy, size, (off_t)address);
+    close(memory);
+    return count > 0 ? (size_t)count : 0;
+}
+
 /* From memory, since the file may have been replaced. The module is on the stack, so it stays. */
 static void read_build_id(const struct region *file_start, char *hex)
 {
@@ -115,10 +126,20 @@ static void read_build_id(const struct region *file_start, char *hex)
         header->e_phnum * sizeof(Elf64_Phdr) > size - header->e_phoff)
         return;
     const Elf64_Phdr *segments = (const void *)(image + header->e_phoff);
-    for (size_t i = 0; i < header->e_phnum && !hex[0]; i++)
-        if (segments[i].p_type == PT_NOTE && segments[i].p_offset <= size &&
-            segments[i].p_filesz <= size - segments[i].p_offset)
-            find_build_id(image + segments[i].p_offset, segments[i].p_filesz, hex);
+    for (size_t i = 0; i < header->e_phnum && !hex[0]; i++) {
+        const Elf64_Phdr *notes = &segments[i];
+        if (notes->p_type != PT_NOTE)
+            continue;
+        if (notes->p_offset <= size && notes->p_filesz <= size - notes->p_offset) {
+            find_build_id(image + notes->p_offset, notes->p_filesz, hex);
+            continue;
+        }
+        /* patchelf, which most Python wheels have been through, moves notes to the file's end. */
+        unsigned char copy[256];
+        uintptr_t address = notes->p_vaddr + (header->e_type == ET_DYN ? file_start->start : 0);
+        size_t wanted = notes->p_filesz < sizeof copy ? notes->p_filesz : sizeof copy;
+        find_build_id(copy, copy_memory(address, copy, wanted), hex);
+    }
 }
 
 static void visit_region(struct search *search, const struct region *region)

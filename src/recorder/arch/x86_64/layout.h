@@ -6,9 +6,10 @@
 #define HOOK_TARGET 0
 #define HOOK_ROUTE 16
 
-#define ROUTE_FULL 0 /* also a hook that is not yet bound */
-#define ROUTE_QUIET 1
-#define ROUTE_POLL 2
+#define ROUTE_FULL 0  /* any signature; also a hook that is not yet bound */
+#define ROUTE_SHORT 1 /* integers and pointers only, and no more of them than a launch has */
+#define ROUTE_QUIET 2
+#define ROUTE_POLL 3
 
 #define STUB_SIZE 16
 #define HOOK_COUNT 2048

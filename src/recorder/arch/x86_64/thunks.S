@@ -69,7 +69,7 @@ thunk_stubs:
 
 begin_function dispatch
     cmpb $ROUTE_QUIET, HOOK_ROUTE(%r11)
-    jb full_route
+    jb recorded_route
     ja poll_route
 
     /* A getter whose arguments are all in registers. Success touches nothing. */
@@ -85,11 +85,10 @@ begin_function dispatch
 
 poll_route:
     movq %r11, %rsi
-    movq (%rsp), %rdx
     jmp intercept_poll
 
-full_route:
-    /* Builds the array that recorder/thunks.h describes, with the vector registers below it. */
+recorded_route:
+    /* Builds the array that recorder/thunks.h describes. */
     push_word %r9
     push_word %r8
     push_word %rcx
@@ -98,12 +97,21 @@ full_route:
     push_word %rdi
     push_word $0
     movq %rsp, %rsi
-    subq $128, %rsp
+    movq %r11, %rdi
+    cmpb $ROUTE_SHORT, HOOK_ROUTE(%r11)
+    jne 2f
+    call intercept_short_call
+    addq $56, %rsp
+    .cfi_adjust_cfa_offset -56
+    ret
+    .cfi_adjust_cfa_offset 56
+
+    /* The vector registers go below the array. */
+2:  subq $128, %rsp
     .cfi_adjust_cfa_offset 128
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7
     movups %xmm\n, 16 * \n(%rsp)
     .endr
-    movq %r11, %rdi
     call intercept_call
     addq $128 + 56, %rsp
     .cfi_adjust_cfa_offset -128 - 56

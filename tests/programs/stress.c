@@ -1,0 +1,152 @@
+/* Programs that are hard on a recorder. Each prints "done" if it got through. */
+#include "base/array.h"
+#include "sim/api.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MOST_THREADS = 100 };
+
+static cu_handle context;
+static cu_handle module;
+static cu_handle innocent;
+static _Atomic bool stop;
+static pthread_barrier_t together;
+
+static void launch(cu_handle kernel)
+{
+    cuLaunchKernel(kernel, 3, 1, 1, 64, 1, 1, 0, 0, NULL, NULL);
+}
+
+static void launch_guilty(void)
+{
+    cu_handle guilty;
+    cuModuleGetFunction(&guilty, module, "guilty");
+    launch(guilty);
+}
+
+static void start_threads(pthread_t *threads, size_t count, void *(*work)(void *))
+{
+    for (size_t i = 0; i < count; i++)
+        if (pthread_create(&threads[i], NULL, work, NULL) != 0)
+            abort();
+}
+
+static void join_threads(const pthread_t *threads, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static void *launch_once(void *unused)
+{
+    cuCtxSetCurrent(context);
+    launch(innocent);
+    pthread_barrier_wait(&together);
+    return unused;
+}
+
+static void *launch_until_stopped(void *unused)
+{
+    cuCtxSetCurrent(context);
+    for (int32_t value; !stop;) {
+        launch(innocent);
+        cuPointerGetAttribute(&value, 1, 0);
+        cuStreamSynchronize(0);
+    }
+    return unused;
+}
+
+/* A thousand threads in waves, each wave more than there are rings. */
+static void churn(void)
+{
+    pthread_t threads[MOST_THREADS];
+    pthread_barrier_init(&together, NULL, MOST_THREADS);
+    for (int wave = 0; wave < 10; wave++) {
+        start_threads(threads, MOST_THREADS, launch_once);
+        join_threads(threads, MOST_THREADS);
+    }
+    launch_guilty();
+    cuCtxSynchronize();
+}
+
+static void fork_among_threads(void)
+{
+    pthread_t threads[3];
+    start_threads(threads, COUNT_OF(threads), launch_until_stopped);
+    for (int i = 0; i < 40; i++) {
+        int status;
+        pid_t child = fork();
+        if (child == 0) /* every other child uses CUDA, and must be refused as it would be alone */
+            _exit(i % 2 && cuInit(0) != CU_NOT_INITIALIZED);
+        if (waitpid(child, &status, 0) != child || status != 0)
+            abort();
+    }
+    stop = true;
+    join_threads(threads, COUNT_OF(threads));
+}
+
+/* The descriptors that follow must be the program's alone. */
+static void close_everything(void)
+{
+    for (int descriptor = STDERR_FILENO + 1; descriptor < 1024; descriptor++)
+        if (close(descriptor) == 0)
+            printf("descriptor %d was open\n", descriptor);
+    launch_guilty();
+    cuCtxSynchronize();
+    if (open("/dev/null", O_RDONLY) != STDERR_FILENO + 1)
+        abort();
+}
+
+static void work_until_killed(void)
+{
+    pthread_t threads[3];
+    puts("ready");
+    fflush(stdout);
+    start_threads(threads, COUNT_OF(threads), launch_until_stopped);
+    sleep(60);
+    abort();
+}
+
+/* A million routine errors and many more calls, before the first real fault and after it. */
+static void flood(void)
+{
+    int32_t value;
+    for (int i = 0; i < 1000000; i++)
+        cuPointerGetAttribute(&value, 1, 0);
+    for (int i = 0; i < 5000; i++)
+        launch(innocent);
+    cuCtxSynchronize();
+    launch_guilty();
+    cuCtxSynchronize();
+    for (int i = 0; i < 20000; i++)
+        launch(innocent);
+}
+
+int main(int count, char **arguments)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } scenarios[] = {
+        {"churn", churn},       {"fork", fork_among_threads}, {"close", close_everything},
+        {"killed", work_until_killed}, {"flood", flood},
+    };
+    if (count != 2 || cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) ||
+        cuCtxSetCurrent(context) || cuModuleLoadData(&module, "image") ||
+        cuModuleGetFunction(&innocent, module, "innocent"))
+        return 2;
+    for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
+        if (strcmp(arguments[1], scenarios[i].name) == 0) {
+            scenarios[i].run();
+            return puts("done") < 0;
+        }
+    }
+    return 2;
+}

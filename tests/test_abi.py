@@ -1,0 +1,103 @@
+"""Holds our declarations of the driver's ABI, and our list of errors, against the real headers."""
+
+import json
+import re
+import subprocess
+
+import pytest
+from harness import ROOT, TOOLKIT
+
+INCLUDE = TOOLKIT / "include"
+pytestmark = pytest.mark.skipif(not (INCLUDE / "cuda.h").exists(), reason="needs the CUDA headers")
+
+ROWS = re.findall(
+    r"^DRIVER_FUNCTION\((\w+), (\w+), (\w+), (\d+), (\d+), (\d+)\)",
+    (ROOT / "src/nvidia/driver_functions.def").read_text(),
+    re.MULTILINE,
+)
+
+
+def compile_c(source, *flags):
+    command = ["cc", "-xc", "-", f"-I{INCLUDE}", f"-I{ROOT}/src", "-w", *flags]
+    done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def prototypes():
+    """The parameters of each symbol, from every form that the header can take."""
+    found = {}
+    for flag in ("-DCUDA_API_PER_THREAD_DEFAULT_STREAM", "-DPLAIN", "-D__CUDA_API_VERSION_INTERNAL"):
+        header = compile_c("#include <cuda.h>", "-E", "-P", flag)
+        for name, parameters in re.findall(r"CUresult\s+(cu\w+)\s*\(([^)]*)\)\s*;", header):
+            listed = [" ".join(parameter.split()) for parameter in parameters.split(",")]
+            found.setdefault(name, [] if listed == ["void"] else listed)
+    return found
+
+
+def type_of(parameter):
+    return parameter if "*" in parameter else parameter.rsplit(" ", 1)[0]
+
+
+def test_the_table_is_sorted():
+    symbols = [row[0] for row in ROWS]
+    assert symbols == sorted(set(symbols))
+
+
+def test_rows_match_their_prototypes(prototypes):
+    rows = [row for row in ROWS if row[0] in prototypes]
+    assert len(rows) > 0.9 * len(ROWS)
+    checks = []
+    for symbol, _, stack_words, stream, thing, amount in rows:
+        types = [type_of(parameter) for parameter in prototypes[symbol]]
+        assert int(stream) == 0 or types[int(stream) - 1] == "CUstream", symbol
+        assert int(amount) == 0 or types[int(amount) - 1] in ("size_t", "unsigned int"), symbol
+        assert int(thing) <= len(types), symbol
+        if stack_words == "ANY_SIGNATURE":
+            continue
+        assert not {"float", "double"} & set(types), symbol
+        # A structure of more than 16 bytes goes on the stack whole, and takes no register.
+        words = [f"(sizeof({each}) + 7) / 8" if "*" not in each else "1" for each in types]
+        small = " + ".join(f"({size} <= 2 ? {size} : 0)" for size in words) or "0"
+        large = " + ".join(f"({size} > 2 ? {size} : 0)" for size in words) or "0"
+        needed = f"({small} > 6 ? {small} - 6 : 0) + {large}"
+        checks.append(f'_Static_assert({needed} == {stack_words}, "{symbol}");')
+    compile_c("#include <cuda.h>\n" + "\n".join(checks), "-fsyntax-only", "-D__CUDA_API_VERSION_INTERNAL")
+
+
+def test_no_function_is_left_out(prototypes):
+    if "CUDA_VERSION 13000" not in (INCLUDE / "cuda.h").read_text():
+        pytest.skip("the table is of CUDA 13.0")
+    assert set(prototypes) - {row[0] for row in ROWS} == {"cuGetExportTable"}
+
+
+def test_constants_and_structures():
+    ours = (ROOT / "src/nvidia/driver_api.h").read_text()
+    errors = re.findall(r"CU_(\w+) = \d+,", ours[ours.index("CU_INVALID_VALUE") : ours.index("};")])
+    pairs = [(f"CU_{name}", f"CUDA_ERROR_{name}") for name in errors] + [
+        ("CU_ATTRIBUTE_COMPUTE_MAJOR", "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR"),
+        ("CU_ATTRIBUTE_COMPUTE_MINOR", "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR"),
+        ("CU_RESOLVE_PER_THREAD_STREAM", "CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM"),
+        ("CU_NON_BLOCKING_STREAM", "CU_STREAM_NON_BLOCKING"),
+        ("CU_UUID_SIZE", "sizeof(CUuuid)"),
+        ("sizeof(struct cu_launch_config)", "sizeof(CUlaunchConfig)"),
+    ]
+    for our, their in (("block", "blockDimX"), ("shared_bytes", "sharedMemBytes"), ("stream", "hStream")):
+        pairs.append((f"offsetof(struct cu_launch_config, {our})", f"offsetof(CUlaunchConfig, {their})"))
+    checks = "\n".join(f'_Static_assert({our} == {their}, "{their}");' for our, their in pairs)
+    compile_c(f'#include <cuda.h>\n#include "nvidia/driver_api.h"\n{checks}', "-fsyntax-only")
+
+
+@pytest.mark.parametrize(
+    ("header", "prefix", "key"),
+    [("cuda.h", "CUDA_ERROR_", "driver"), ("driver_types.h", "cudaError", "runtime")],
+)
+def test_every_error_is_known(header, prefix, key):
+    if not (INCLUDE / header).exists():
+        pytest.skip(f"needs {header}")
+    listed = re.findall(rf"^\s+({prefix}\w+)\s*=\s*(\d+)", (INCLUDE / header).read_text(), re.MULTILINE)
+    errors = json.loads((ROOT / "knowledge/errors.json").read_text())["errors"]
+    known = {(error.get(key), str(error["code"])) for error in errors}
+    assert len(listed) > 90
+    assert set(listed) - known <= {("cudaErrorApiFailureBase", "10000")}
