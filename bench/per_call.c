@@ -15,7 +15,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { ROUNDS = 41, CALLS = 100000, RECORDED_BUDGET = 40, QUIET_BUDGET = 5 };
+enum {
+    ROUNDS = 41,
+    CALLS = 100000,
+    RECORDED_BUDGET = 40,
+    QUIET_BUDGET = 5
+};
 
 struct worker {
     pthread_t thread;
@@ -133,8 +138,9 @@ static void measure(unsigned threads)
 
     double alone = typical(workers, threads, 0);
     double recorded = typical(workers, threads, 1);
-    printf("| %-19s | %7u | %6.1f | %8.1f | %5.1f | %6d | %9.2f |\n", subject->symbol, threads, alone,
-           recorded, recorded - alone, subject->budget, (recorded - alone) / subject->budget);
+    printf("| %-19s | %7u | %6.1f | %8.1f | %5.1f | %6d | %9.2f |\n", subject->symbol, threads,
+           alone, recorded, recorded - alone, subject->budget,
+           (recorded - alone) / subject->budget);
     arena_release(&arena);
 }
 

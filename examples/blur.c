@@ -18,7 +18,11 @@
 static const char ptx[] = ".version 6.0\n.target sm_50\n.address_size 64\n" //
     STORING_KERNEL("decode") STORING_KERNEL("blur");
 
-enum { IMAGE_BYTES = 4096, FRAMES = 3, FRAME_WITH_NO_IMAGE = 2 };
+enum {
+    IMAGE_BYTES = 4096,
+    FRAMES = 3,
+    FRAME_WITH_NO_IMAGE = 2
+};
 
 static void launch(cu_handle kernel, uint64_t image)
 {

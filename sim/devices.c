@@ -6,7 +6,11 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { GPU_CAPACITY = 16, COMPUTE_MAJOR = 9, FIRST_BUS = 0x41 };
+enum {
+    GPU_CAPACITY = 16,
+    COMPUTE_MAJOR = 9,
+    FIRST_BUS = 0x41
+};
 
 #define ENTER_WITH(device)                                                                         \
     do {                                                                                           \

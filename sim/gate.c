@@ -47,7 +47,8 @@ cu_result gate_deliver(const char *symbol, cu_result fault)
     cu_result first = CU_OK;
     if (!fault)
         return CU_OK;
-    return returning(symbol, atomic_compare_exchange_strong(&sticky, &first, fault) ? fault : first);
+    return returning(symbol,
+                     atomic_compare_exchange_strong(&sticky, &first, fault) ? fault : first);
 }
 
 cu_result gate_enter(const char *symbol, enum gate_need need)

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OBJECT_CAPACITY = 65536 };
+enum {
+    OBJECT_CAPACITY = 65536
+};
 
 static struct object objects[OBJECT_CAPACITY];
 static size_t first_free, used;

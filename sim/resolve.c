@@ -5,7 +5,11 @@
 
 #include <string.h>
 
-enum { FOUND, NO_SUCH_NAME, VERSION_TOO_LOW };
+enum {
+    FOUND,
+    NO_SUCH_NAME,
+    VERSION_TOO_LOW
+};
 
 #define SINCE(version, symbol)                                                                     \
     {                                                                                              \

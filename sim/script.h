@@ -1,4 +1,5 @@
-/* What the simulator is told to do, in the variable FIRSTFAULT_SIM. docs/simulator.md has the form. */
+/* What the simulator is told to do, in the variable FIRSTFAULT_SIM. docs/simulator.md has the form.
+ */
 #pragma once
 
 #include "nvidia/driver_api.h"

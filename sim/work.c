@@ -7,7 +7,11 @@
 
 #include <string.h>
 
-enum { LEGACY_STREAM = 1, PER_THREAD_STREAM = 2, LARGEST_BLOCK = 1024 };
+enum {
+    LEGACY_STREAM = 1,
+    PER_THREAD_STREAM = 2,
+    LARGEST_BLOCK = 1024
+};
 
 static struct object *find_stream(cu_handle handle)
 {

@@ -64,10 +64,14 @@ class Store:
             self.environment["LD_LIBRARY_PATH"] = str(BUILD / "sim")
         self.environment |= {"FIRSTFAULT_DIR": str(path), "PYTHONPATH": str(ROOT / "tests")}
         # Python and bash leak by design. Our own leaks are sought where explain runs.
-        self.recorded_environment = {
-            "LD_PRELOAD": SANITIZER,
-            "ASAN_OPTIONS": "detect_leaks=0:handle_segv=0:handle_abort=0:verify_asan_link_order=0",
-        } if SANITIZER else {}
+        self.recorded_environment = (
+            {
+                "LD_PRELOAD": SANITIZER,
+                "ASAN_OPTIONS": "detect_leaks=0:handle_segv=0:handle_abort=0:verify_asan_link_order=0",
+            }
+            if SANITIZER
+            else {}
+        )
 
     def options(self, sim="", env=None, **options):
         environment = self.environment | self.recorded_environment | {"FIRSTFAULT_SIM": sim}
@@ -91,7 +95,9 @@ class Store:
     def explain(self, *arguments, env=None):
         done = subprocess.run(
             [FIRSTFAULT, "explain", *arguments],
-            env=self.environment | {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"} | (env or {}),
+            env=self.environment
+            | {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
+            | (env or {}),
             capture_output=True,
             text=True,
             timeout=TIMEOUT,

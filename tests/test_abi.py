@@ -28,7 +28,11 @@ def compile_c(source, *flags):
 def prototypes():
     """The parameters of each symbol, from every form that the header can take."""
     found = {}
-    for flag in ("-DCUDA_API_PER_THREAD_DEFAULT_STREAM", "-DPLAIN", "-D__CUDA_API_VERSION_INTERNAL"):
+    for flag in (
+        "-DCUDA_API_PER_THREAD_DEFAULT_STREAM",
+        "-DPLAIN",
+        "-D__CUDA_API_VERSION_INTERNAL",
+    ):
         header = compile_c("#include <cuda.h>", "-E", "-P", flag)
         for name, parameters in re.findall(r"CUresult\s+(cu\w+)\s*\(([^)]*)\)\s*;", header):
             listed = [" ".join(parameter.split()) for parameter in parameters.split(",")]
@@ -63,7 +67,9 @@ def test_rows_match_their_prototypes(prototypes):
         large = " + ".join(f"({size} > 2 ? {size} : 0)" for size in words) or "0"
         needed = f"({small} > 6 ? {small} - 6 : 0) + {large}"
         checks.append(f'_Static_assert({needed} == {stack_words}, "{symbol}");')
-    compile_c("#include <cuda.h>\n" + "\n".join(checks), "-fsyntax-only", "-D__CUDA_API_VERSION_INTERNAL")
+    compile_c(
+        "#include <cuda.h>\n" + "\n".join(checks), "-fsyntax-only", "-D__CUDA_API_VERSION_INTERNAL"
+    )
 
 
 def test_no_function_is_left_out(prototypes):
@@ -83,8 +89,14 @@ def test_constants_and_structures():
         ("CU_UUID_SIZE", "sizeof(CUuuid)"),
         ("sizeof(struct cu_launch_config)", "sizeof(CUlaunchConfig)"),
     ]
-    for our, their in (("block", "blockDimX"), ("shared_bytes", "sharedMemBytes"), ("stream", "hStream")):
-        pairs.append((f"offsetof(struct cu_launch_config, {our})", f"offsetof(CUlaunchConfig, {their})"))
+    for our, their in (
+        ("block", "blockDimX"),
+        ("shared_bytes", "sharedMemBytes"),
+        ("stream", "hStream"),
+    ):
+        pairs.append(
+            (f"offsetof(struct cu_launch_config, {our})", f"offsetof(CUlaunchConfig, {their})")
+        )
     checks = "\n".join(f'_Static_assert({our} == {their}, "{their}");' for our, their in pairs)
     compile_c(f'#include <cuda.h>\n#include "nvidia/driver_api.h"\n{checks}', "-fsyntax-only")
 
@@ -96,7 +108,9 @@ def test_constants_and_structures():
 def test_every_error_is_known(header, prefix, key):
     if not (INCLUDE / header).exists():
         pytest.skip(f"needs {header}")
-    listed = re.findall(rf"^\s+({prefix}\w+)\s*=\s*(\d+)", (INCLUDE / header).read_text(), re.MULTILINE)
+    listed = re.findall(
+        rf"^\s+({prefix}\w+)\s*=\s*(\d+)", (INCLUDE / header).read_text(), re.MULTILINE
+    )
     errors = json.loads((ROOT / "knowledge/errors.json").read_text())["errors"]
     known = {(error.get(key), str(error["code"])) for error in errors}
     assert len(listed) > 90

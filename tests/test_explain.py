@@ -20,7 +20,15 @@ def incident(store):
 def test_every_kind_of_path_gives_the_same_fault(store, incident):
     (journal,) = store.journals()
     stored = json.loads((incident / "verdict.json").read_text())
-    for paths in ([], [store.path], ["--dir", store.path], [incident], [journal.parent], [journal], [journal, incident]):
+    for paths in (
+        [],
+        [store.path],
+        ["--dir", store.path],
+        [incident],
+        [journal.parent],
+        [journal],
+        [journal, incident],
+    ):
         assert store.verdict(*paths)["first_fault"] == stored["first_fault"]
     assert list(stored)[:9] == [
         "schema", "class", "confidence", "summary", "first_fault", "consequences", "evidence", "actions", "missing",
@@ -44,7 +52,9 @@ def test_the_newest_fault_wins_with_or_without_a_supervisor(store, incident):
 
 def test_a_daemon_that_outlives_its_run_is_still_found(store, tmp_path):
     os.mkfifo(tmp_path / "go")
-    with store.start("sh", "-c", f"(read line <{tmp_path}/go; {BLUR}) &", sim="kernel:blur=700") as run:
+    with store.start(
+        "sh", "-c", f"(read line <{tmp_path}/go; {BLUR}) &", sim="kernel:blur=700"
+    ) as run:
         assert run.wait() == 0
         (tmp_path / "go").write_text("\n")
         run.stdout.read()
@@ -145,7 +155,9 @@ def test_random_damage_never_crashes_the_reader(store, incident):
     for _ in range(150):
         data = bytearray(sound)
         for at in chance.sample(used, 6):
-            data[at : at + 8] = chance.choice([b"\xff" * 8, b"\0" * 8, b"\xff" * 7 + b"\x7f", chance.randbytes(8)])
+            data[at : at + 8] = chance.choice(
+                [b"\xff" * 8, b"\0" * 8, b"\xff" * 7 + b"\x7f", chance.randbytes(8)]
+            )
         journal.write_bytes(data)
         done = store.explain("--json", incident)
         assert json.loads(done.stdout)["class"] != "none"

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from harness import BUILD, PROGRAMS, ROOT, TOOLKIT, judgement, line_of, python, suspects
+from harness import BUILD, PROGRAMS, ROOT, TOOLKIT, Store, judgement, line_of, python, suspects
 
 ERRORS = json.loads((ROOT / "knowledge/errors.json").read_text())["errors"]
 STUB = next(TOOLKIT.glob("lib*/stubs/libcuda.so"), None)
@@ -72,8 +72,9 @@ def test_an_illegal_access_with_no_work_to_blame_is_unknown(store):
     assert (verdict["class"], suspects(verdict)) == ("unknown", [])
 
 
-def test_every_error_gets_a_verdict_that_is_not_overconfident(store):
+def test_every_error_gets_a_verdict_that_is_not_overconfident(tmp_path):
     for error in [*ERRORS, {"code": 12345}]:
+        store = Store(tmp_path / str(error["code"]))
         done = store.run(BUILD / "examples/blur", sim=f"cuModuleLoadData={error['code']}")
         verdict = store.verdict()
         assert done.returncode == 1
@@ -90,7 +91,9 @@ def test_a_refused_launch_names_its_kernel_and_shape(store):
     kernel = verdict["first_fault"]["kernel"]
     assert judgement(verdict) == ("application", "certain")
     assert (kernel["name"], kernel["block"]) == ("scale", [4096, 1, 1])
-    assert any("(4096,1,1)" in item["text"] for item in verdict["evidence"] if item["source"] == "driver")
+    assert any(
+        "(4096,1,1)" in item["text"] for item in verdict["evidence"] if item["source"] == "driver"
+    )
 
 
 def test_a_refused_launch_with_a_legal_shape_is_not_certain(store):
@@ -142,10 +145,10 @@ ROUTINE = {
     "pointer probe": ("cu.make('cuPointerGetAttribute', 1, 8)", ""),
     "version probe": ("cu.call('cuGetProcAddress_v2', b'cuInit', 8, 99000, 0, 0)", ""),
     "context probe": ("cu.call('cuCtxSetCurrent', 0); cu.make('cuCtxGetDevice')", ""),
-    "optional symbol": ("cu.kernel('absent')", "cuModuleGetFunction=500"),
+    "optional symbol": ("cu.kernel('absent')", "cuModuleGetFunction=500@1"),
     "retried allocation": ("cu.allocate(64); cu.allocate(64)", "cuMemAlloc=2@1"),
     "smaller allocation": ("cu.allocate(1 << 44); cu.allocate(64)", ""),
-    "second image": ("cu.kernel('a'); cu.kernel('a')", "cuModuleLoadData=209@1 cuModuleGetFunction=500@1"),
+    "second image": ("cu.make('cuModuleLoadData', b'a'); cu.kernel('a')", "cuModuleLoadData=209@1"),
     "unloading": ("cu.call('cuMemFree_v2', 8)", "cuMemFree=4"),
     "clean-up": ("cu.call('cuMemFree_v2', 8)", "cuMemFree=709"),
     "inside a vendor's library": (
@@ -166,9 +169,7 @@ def test_routine_failures_are_history(store, name):
 @pytest.mark.parametrize("name", [name for name in ROUTINE if name != "clean-up"])
 def test_routine_failures_never_displace_a_real_one(store, name):
     code, sim = ROUTINE[name]
-    code = f"cu.start(); k = cu.kernel('bad'); {code}; cu.use(); cu.launch(k); cu.sync(); sys.exit(1)"
-    sim = sim.replace("@1", "@2") if "Module" in sim else sim
-    sim = sim.replace("=500", "=500@2") if name == "optional symbol" else sim
+    code = f"cu.start(); {code}; cu.use(); cu.launch('bad'); cu.sync(); sys.exit(1)"
     assert first(store.diagnose(code, sim=f"{sim} kernel:bad=700")) == ("cuCtxSynchronize", 700)
 
 
@@ -215,7 +216,10 @@ def test_no_device_is_a_fault_only_for_a_program_that_needed_one(store):
 
 @pytest.mark.parametrize(
     ("sim", "mentioned"),
-    [("cuModuleGetFunction=209", "sm_90"), ("cuModuleLoadData=222 version=12020", "CUDA up to 12.2")],
+    [
+        ("cuModuleGetFunction=209", "sm_90"),
+        ("cuModuleLoadData=222 version=12020", "CUDA up to 12.2"),
+    ],
 )
 def test_code_that_cannot_be_loaded(store, sim, mentioned):
     store.run(BUILD / "examples/blur", sim=sim)
@@ -225,7 +229,9 @@ def test_code_that_cannot_be_loaded(store, sim, mentioned):
 
 
 def test_a_missing_image_comes_before_the_launch_of_its_null_handle(store):
-    verdict = store.diagnose("cu.start(); cu.launch('k'); sys.exit(1)", sim="cuModuleGetFunction=209")
+    verdict = store.diagnose(
+        "cu.start(); cu.launch('k'); sys.exit(1)", sim="cuModuleGetFunction=209"
+    )
     assert (first(verdict), verdict["class"]) == (("cuModuleGetFunction", 209), "environment")
 
 

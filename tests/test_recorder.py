@@ -30,7 +30,11 @@ def test_each_route_is_recorded(store, route, form):
     assert (fault["call"], fault["code"]) == ("cuStreamSynchronize", 700)
     assert fault["caller"]["line"] == line_of("tests/programs/routes.c", "/* the wait */")
     assert (suspect["name"], suspect["symbol"]) == ("pose::scale<float>", KERNEL)
-    assert (suspect["grid"], suspect["block"], suspect["shared_bytes"]) == ([7, 6, 5], [4, 3, 2], 128)
+    assert (suspect["grid"], suspect["block"], suspect["shared_bytes"]) == (
+        [7, 6, 5],
+        [4, 3, 2],
+        128,
+    )
     assert suspect["stream"] == ("0x2" if route == "per-thread" and not form else "0x1")
 
 
@@ -102,7 +106,9 @@ def test_loading_the_driver_is_not_using_it(store):
 
 def test_no_supervisor_is_needed(store, tmp_path):
     env = store.preloaded() | {"FIRSTFAULT_DIR": store.path.name}
-    done = store.bare(*python("os.chdir('/'); " + FAULT), sim="kernel:bad=700", env=env, cwd=tmp_path)
+    done = store.bare(
+        *python("os.chdir('/'); " + FAULT), sim="kernel:bad=700", env=env, cwd=tmp_path
+    )
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert suspects(store.verdict()) == ["bad"]
 

@@ -41,7 +41,9 @@ def test_streams_arguments_and_status_pass_through(store):
     assert (done.returncode, done.stdout, done.stderr) == (42, "in\0put", "--dir||a b|")
 
 
-@pytest.mark.parametrize("number", [signal.SIGSEGV, signal.SIGKILL, signal.SIGTERM, signal.SIGRTMIN])
+@pytest.mark.parametrize(
+    "number", [signal.SIGSEGV, signal.SIGKILL, signal.SIGTERM, signal.SIGRTMIN]
+)
 def test_death_by_a_signal_is_passed_on_as_that(store, number):
     done = store.run("sh", "-c", f"kill -{int(number)} $$")
     assert (done.returncode, done.stderr) == (-number, "")
@@ -55,7 +57,10 @@ def test_ignored_and_blocked_signals_are_inherited(store):
 
     command = ["grep", "-E", "Sig(Blk|Ign)", "/proc/self/status"]
     recorded = store.run(*command, preexec_fn=prepare)
-    assert (recorded.returncode, recorded.stdout) == (0, store.bare(*command, preexec_fn=prepare).stdout)
+    assert (recorded.returncode, recorded.stdout) == (
+        0,
+        store.bare(*command, preexec_fn=prepare).stdout,
+    )
 
 
 def test_closed_streams_stay_closed(store):
@@ -86,7 +91,9 @@ def test_a_signal_arrives_exactly_once(store, to_group):
 def test_a_signal_to_the_parent_reaches_our_parent(store):
     inner = "kill -USR1 $PPID; read line"
     script = f'trap "echo got it" USR1; "$0" run sh -c \'{inner}\' <&0 & wait; wait'
-    with subprocess.Popen(["bash", "-c", script, FIRSTFAULT], **store.options(stdin=subprocess.PIPE)) as shell:
+    with subprocess.Popen(
+        ["bash", "-c", script, FIRSTFAULT], **store.options(stdin=subprocess.PIPE)
+    ) as shell:
         assert shell.stdout.readline() == "got it\n"
 
 
@@ -97,7 +104,9 @@ class Terminal:
         self.seen = ""
         self.pid, self.descriptor = pty.fork()
         if not self.pid:
-            environment = store.options(env={"PS1": "prompt>", "TERM": "xterm", "HISTFILE": ""})["env"]
+            environment = store.options(env={"PS1": "prompt>", "TERM": "xterm", "HISTFILE": ""})[
+                "env"
+            ]
             environment.pop("NO_COLOR", None)
             os.execvpe("bash", ["bash", "--norc", "--noediting", "-i"], environment)
 
@@ -121,7 +130,9 @@ def terminal(store):
 
 
 def test_the_terminal_and_job_control(store, terminal, tmp_path):
-    program = python("cu.start()\nprint('tty', os.isatty(0), os.isatty(1))\nwhile True: print(input().upper())")
+    program = python(
+        "cu.start()\nprint('tty', os.isatty(0), os.isatty(1))\nwhile True: print(input().upper())"
+    )
     (tmp_path / "echo.py").write_text(program[2])
     terminal.exchange(f"{FIRSTFAULT} run {program[0]} {tmp_path}/echo.py\n", "tty True True")
     terminal.exchange("one\n", "ONE")
@@ -139,7 +150,9 @@ def test_colour_only_on_a_terminal_that_wants_it(store, terminal):
     command = f"FIRSTFAULT_SIM=kernel:blur=700 {FIRSTFAULT} run {BLUR}\n"
     assert "\x1b[1;31mapplication fault" in terminal.exchange(command, "Recorded in")
     terminal.exchange("", "prompt>")
-    assert "firstfault: application fault" in terminal.exchange(f"NO_COLOR=1 {command}", "Recorded in")
+    assert "firstfault: application fault" in terminal.exchange(
+        f"NO_COLOR=1 {command}", "Recorded in"
+    )
     assert "\x1b" not in store.explain().stdout
 
 
@@ -175,16 +188,23 @@ def test_a_kill_is_reported_with_the_call_in_flight(store):
     code = "cu.start(); print(os.getpid(), flush=True); cu.sync()"
     with store.start(*python(code), sim="cuCtxSynchronize=hang") as run:
         pid = int(run.stdout.readline())
-        wait_until(lambda: state_of(pid) == "S" and b"cuCtxSynchronize" in store.journals()[0].read_bytes())
+        wait_until(
+            lambda: state_of(pid) == "S" and b"cuCtxSynchronize" in store.journals()[0].read_bytes()
+        )
         assert store.verdict()["class"] == "none"
         os.kill(pid, signal.SIGKILL)
     verdict = store.verdict()
     assert verdict["class"] == "unknown"
-    assert (verdict["first_fault"]["call"], verdict["first_fault"]["signal"]) == ("cuCtxSynchronize", "SIGKILL")
+    assert (verdict["first_fault"]["call"], verdict["first_fault"]["signal"]) == (
+        "cuCtxSynchronize",
+        "SIGKILL",
+    )
 
 
 def test_the_program_outlives_the_supervisor(store):
-    code = "cu.start(); print('up', flush=True); input(); cu.launch('bad'); cu.sync(); print('alive')"
+    code = (
+        "cu.start(); print('up', flush=True); input(); cu.launch('bad'); cu.sync(); print('alive')"
+    )
     with store.start(*python(code), sim="kernel:bad=700", stdin=subprocess.PIPE) as run:
         run.stdout.readline()
         run.kill()
@@ -217,7 +237,9 @@ def test_a_program_that_cannot_be_run(store, tmp_path):
     assert not list(store.path.glob("runs/*"))
 
 
-@pytest.mark.parametrize("arguments", [[], ["--"], ["--dir"], ["--dir=", "true"], ["--wat", "true"]])
+@pytest.mark.parametrize(
+    "arguments", [[], ["--"], ["--dir"], ["--dir=", "true"], ["--wat", "true"]]
+)
 def test_bad_usage(store, arguments):
     done = store.bare(FIRSTFAULT, "run", *arguments)
     assert (done.returncode, done.stdout, done.stderr[:12]) == (125, "", "firstfault: ")
@@ -244,7 +266,9 @@ def test_an_unwritable_store_still_runs_the_program(store):
 def test_a_full_store_still_runs_the_program(store, filler):
     store.path.mkdir()
     script = f'mount -t tmpfs -o size=1m none "$0" && {filler} && exec "$@"'
-    done = store.bare(*namespace("--mount"), "sh", "-c", script, store.path, FIRSTFAULT, "run", BLUR)
+    done = store.bare(
+        *namespace("--mount"), "sh", "-c", script, store.path, FIRSTFAULT, "run", BLUR
+    )
     assert done.returncode == 0
     assert done.stderr.count("No space left on device") == 1
 

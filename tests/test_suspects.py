@@ -147,6 +147,8 @@ def test_blocking_launches_leave_one_suspect(store):
 
 @pytest.mark.parametrize(("wait", "admitted"), [("", True), ("cu.sync();", False)])
 def test_launches_that_the_ring_forgot_are_admitted(store, wait, admitted):
-    code = f"k = cu.kernel('k')\nfor _ in range(2000): cu.launch(k)\n{wait} cu.launch('bad'); cu.sync()"
+    code = (
+        f"k = cu.kernel('k')\nfor _ in range(2000): cu.launch(k)\n{wait}cu.launch('bad'); cu.sync()"
+    )
     verdict = store.diagnose(PRELUDE + code, sim="kernel:bad=700")
     assert any("launches from before" in gap for gap in verdict["missing"]) == admitted

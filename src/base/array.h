@@ -22,9 +22,10 @@
         (array)->count++;                                                                          \
     } while (0)
 
-/* Declares `item` and sets it to each element in turn. For arrays of pointers, none of them NULL. */
+/* Declares `item` and sets it to each element in turn. For arrays of pointers, none of them NULL.
+ */
 #define ARRAY_EACH(type, item, array)                                                              \
-    for (type *item, **item##_at = (type **)(array)->items;                                        \
+    for (type * item, **item##_at = (type **)(array)->items;                                       \
          item##_at && item##_at < (type **)(array)->items + (array)->count && (item = *item##_at); \
          item##_at++)
 // NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression)

@@ -33,7 +33,7 @@ json_t *json_text(struct arena *arena, const char *text)
 json_t *json_texts(struct arena *arena, const text_array *texts)
 {
     json_t *array = json_array();
-    ARRAY_EACH(const char, text, texts)
+    ARRAY_EACH (const char, text, texts)
         json_array_append_new(array, json_text(arena, text));
     return array;
 }

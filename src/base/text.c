@@ -52,7 +52,9 @@ static size_t printable_length(const unsigned char *at)
 
 char *text_clean(struct arena *arena, const char *text)
 {
-    enum { ESCAPE_LENGTH = 4 };
+    enum {
+        ESCAPE_LENGTH = 4
+    };
     char *clean = arena_allocate(arena, strlen(text) + 1, ESCAPE_LENGTH);
     char *out = clean;
     for (const unsigned char *at = (const unsigned char *)text; *at;) {

@@ -65,7 +65,8 @@ static void mention_the_search(struct explanation *job, struct verdict *verdict)
     if (job->search.later_runs && verdict->first_fault) {
         const char *runs = text_count(arena, job->search.later_runs, "run has", "runs have");
         const struct remark remark = {
-            "store", text_format(arena, "This is the store's newest fault. %s started since.", runs)};
+            "store",
+            text_format(arena, "This is the store's newest fault. %s started since.", runs)};
         ARRAY_PUSH(arena, &verdict->evidence, remark);
     }
     if (job->search.runs_skipped)

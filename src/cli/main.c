@@ -6,15 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char usage[] =
-    "Usage: firstfault COMMAND [OPTION...]\n"
-    "\n"
-    "The black box for CUDA programs.\n"
-    "\n"
-    "  run -- PROGRAM     record a program, and name its first fault\n"
-    "  explain [PATH...]  diagnose what was recorded\n"
-    "\n"
-    "Each command takes --help. firstfault --version prints the version.\n";
+static const char usage[] = "Usage: firstfault COMMAND [OPTION...]\n"
+                            "\n"
+                            "The black box for CUDA programs.\n"
+                            "\n"
+                            "  run -- PROGRAM     record a program, and name its first fault\n"
+                            "  explain [PATH...]  diagnose what was recorded\n"
+                            "\n"
+                            "Each command takes --help. firstfault --version prints the version.\n";
 
 static const struct {
     const char *name;

@@ -19,7 +19,11 @@ struct option {
     const char **value; /* for one that does, as "--name VALUE" or "--name=VALUE" */
 };
 
-enum parse_outcome { PARSE_DONE, PARSE_HELP_SHOWN, PARSE_FAILED };
+enum parse_outcome {
+    PARSE_DONE,
+    PARSE_HELP_SHOWN,
+    PARSE_FAILED
+};
 
 /*
  * Takes the options out of `arguments`, and leaves the operands. Options end at "--", and with

@@ -6,7 +6,11 @@
 #include <string.h>
 
 /* As env(1) has them. */
-enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
+enum {
+    EXIT_OWN_FAILURE = 125,
+    EXIT_CANNOT_EXECUTE = 126,
+    EXIT_NOT_FOUND = 127
+};
 
 static const char usage[] =
     "Usage: firstfault run [--dir STORE] [--] PROGRAM [ARGUMENT...]\n"

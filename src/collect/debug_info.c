@@ -51,7 +51,8 @@ struct debug_info *debug_info_open(struct arena *arena, const char *path, const 
         !dwfl_module_getelf(info->module, &bias))
         status_fail(status, "%s", dwfl_errmsg(-1));
     else if (strcmp(build_id_of(arena, info->module), build_id) != 0)
-        status_fail(status, build_id[0] ? "the file has changed since it was recorded" : "its build id was not recorded");
+        status_fail(status, build_id[0] ? "the file has changed since it was recorded"
+                                        : "its build id was not recorded");
     else
         return info;
     debug_info_close(info);
@@ -149,7 +150,8 @@ static const char *enclosing_symbol(const struct debug_info *info, Dwarf_Addr ad
 {
     GElf_Off offset;
     GElf_Sym symbol;
-    const char *name = dwfl_module_addrinfo(info->module, address, &offset, &symbol, NULL, NULL, NULL);
+    const char *name =
+        dwfl_module_addrinfo(info->module, address, &offset, &symbol, NULL, NULL, NULL);
     if (!name || offset >= symbol.st_size)
         return NULL;
     /* Drops a symbol's version, and the compiler's suffixes such as ".cold" and ".isra.0". */

@@ -7,7 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SYMBOLS_VERSION = 1 };
+enum {
+    SYMBOLS_VERSION = 1
+};
 
 /* `wanted` maps each module, as the journal names it, to its offsets in hexadecimal. */
 static void want_frame(struct arena *arena, json_t *wanted, const struct journal *journal,
@@ -71,5 +73,6 @@ const char *collect_symbols(struct arena *arena, const struct journal *const *jo
         json_object_set_new(modules, text_clean(arena, module),
                             describe_module(arena, module, offsets));
     json_decref(wanted);
-    return json_render(arena, json_pack("{s:i, s:o}", "version", SYMBOLS_VERSION, "modules", modules));
+    return json_render(arena,
+                       json_pack("{s:i, s:o}", "version", SYMBOLS_VERSION, "modules", modules));
 }

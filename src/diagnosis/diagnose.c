@@ -76,18 +76,19 @@ static void report_fault(const struct inquiry *inquiry, const struct resolution 
     if (fatal && fatal->event->kind == EVENT_FAILED_CALL && !fault->kernel)
         fault->suspects = fatal->suspects;
     if (fatal && fatal->event->kind == EVENT_FAILED_CALL && fatal != resolution->rival)
-        ARRAY_PUSH(arena, &verdict->evidence,
-                   ((struct remark){"journal", text_format(arena, "The program went on after it. %s",
-                                                           fatal->summary)}));
+        ARRAY_PUSH(
+            arena, &verdict->evidence,
+            ((struct remark){"journal", text_format(arena, "The program went on after it. %s",
+                                                    fatal->summary)}));
 
     const struct finding *rival = resolution->rival;
     if (!rival)
         return;
     verdict->fault_class = CLASS_UNKNOWN;
     verdict->confidence = POSSIBLE;
-    verdict->summary =
-        text_format(arena, "Two failures came together, and neither explains the other: %s; and %s.",
-                    fault->text, phrase_event(inquiry, rival->event));
+    verdict->summary = text_format(
+        arena, "Two failures came together, and neither explains the other: %s; and %s.",
+        fault->text, phrase_event(inquiry, rival->event));
     adopt(arena, rival, verdict);
 }
 
@@ -98,9 +99,10 @@ static void report_no_fault(const struct inquiry *inquiry, struct verdict *verdi
     const struct ending *ending = &evidence->run.ending;
     const bool recorded = evidence->processes.count > 0;
     const bool seen_to_end = ending->kind == ENDING_EXITED || ending->kind == ENDING_SIGNALLED;
-    const char *outcome = ending->kind == ENDING_VANISHED
-                              ? ""
-                              : text_format(arena, ", and the program %s", phrase_ending(inquiry, ending));
+    const char *outcome =
+        ending->kind == ENDING_VANISHED
+            ? ""
+            : text_format(arena, ", and the program %s", phrase_ending(inquiry, ending));
     const char *seen = !recorded                ? "No use of CUDA was recorded"
                        : verdict->history.count ? "No driver call failed but for routine reasons"
                                                 : "No driver call failed";

@@ -32,7 +32,7 @@ struct finding {
     enum fault_class fault_class;
     enum confidence confidence;
     bool fatal;          /* it ended the process, or its use of CUDA */
-    int32_t may_lead_to; /* an error that this is known to bring about, or 0 */
+    bool leaves_nothing; /* the caller has no address or handle, and may use it anyway */
     const char *summary;
     const struct kernel *kernel;
     suspects suspects;

@@ -5,7 +5,9 @@
 
 const char *phrase_kernel(struct arena *arena, const struct kernel *kernel)
 {
-    enum { LONG_NAME = 72 };
+    enum {
+        LONG_NAME = 72
+    };
     if (!kernel)
         return "an unnamed kernel";
     const char *arguments = strchr(kernel->name, '<');

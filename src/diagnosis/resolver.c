@@ -1,5 +1,7 @@
 #include "diagnosis/resolver.h"
 
+#include "diagnosis/codes.h"
+
 static findings believe(const struct inquiry *inquiry)
 {
     findings believed = {0};
@@ -41,11 +43,20 @@ static const struct finding *earliest_cause(const findings *believed,
     return earliest;
 }
 
+/* What comes of using a null address or handle. A certain finding has a reason of its own. */
+static bool suggests_null(const struct finding *finding)
+{
+    const struct event *event = finding->event;
+    return finding->confidence < CERTAIN &&
+           (failed_with(event, INVALID_VALUE) || failed_with(event, INVALID_CONTEXT) ||
+            failed_with(event, INVALID_HANDLE) || failed_with(event, ILLEGAL_ADDRESS));
+}
+
 static bool is_linked(const struct finding *cause, const struct finding *effect)
 {
     return cause->event->process == effect->event->process &&
            (effect->event->kind == EVENT_PROCESS_END ||
-            failed_with(effect->event, cause->may_lead_to));
+            (cause->leaves_nothing && suggests_null(effect)));
 }
 
 /* A failure that the program ignored may be the real start of what then killed it. */
@@ -62,7 +73,8 @@ static const struct finding *find_forerunner(const findings *believed, const str
 static bool contradicts(const struct finding *first, const struct finding *other)
 {
     if (other->role != ROLE_CAUSE || other->fault_class == first->fault_class ||
-        is_linked(first, other) || !event_is_followed_within(first->event, other->event->at, EPISODE))
+        is_linked(first, other) ||
+        !event_is_followed_within(first->event, other->event->at, EPISODE))
         return false;
     /* An error that may be the driver's or the hardware's is not explained by a slip before it. */
     if (other->fault_class == CLASS_UNKNOWN)

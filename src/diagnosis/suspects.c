@@ -174,7 +174,8 @@ struct unfinished_work find_unfinished_work(struct arena *arena, const struct ev
     ARRAY_EACH (const struct call, call, &process->calls) {
         /* A launch that blocks has run its kernel, and reports that kernel's fault itself. */
         bool blocks = process->launches_block && call->effect == EFFECT_LAUNCH;
-        bool reports = call->returned == failure->call->returned && call->thread == failure->call->thread;
+        bool reports =
+            call->returned == failure->call->returned && call->thread == failure->call->thread;
         if (call->began > failure->at.ticks ||
             (call->result && !(blocks && reports) && call->effect != EFFECT_CAPTURE_END))
             continue;

@@ -12,7 +12,7 @@ static void mention(const struct inquiry *inquiry, mentions *list, struct mentio
     ARRAY_EACH (struct mention, old, list) {
         if (event->kind == EVENT_FAILED_CALL && failed_with(old->first, event->call->result) &&
             strcmp(old->first->call->name, event->call->name) == 0 &&
-            old->is_repeat == new.is_repeat && strcmp(old->text, new.text) == 0) {
+            old->is_repeat == new.is_repeat &&strcmp(old->text, new.text) == 0) {
             old->count += new.count;
             return;
         }
@@ -59,8 +59,9 @@ static const char *describe_sequel(const struct inquiry *inquiry, const struct e
                             : text_format(arena, " in process %" PRIu32, event->process->pid);
     if (event_order(first, event) != BEFORE)
         return text_format(arena, "Also%s, %s", where, phrase_event(inquiry, event));
-    return text_format(arena, "%s later%s, %s", text_duration(arena, event->at.wall - first->at.wall),
-                       where, phrase_event(inquiry, event));
+    return text_format(arena, "%s later%s, %s",
+                       text_duration(arena, event->at.wall - first->at.wall), where,
+                       phrase_event(inquiry, event));
 }
 
 static void add_to_consequences(const struct inquiry *inquiry, const struct event *first,
@@ -68,8 +69,8 @@ static void add_to_consequences(const struct inquiry *inquiry, const struct even
 {
     const struct event *event = finding->event;
     struct mention new = {.first = event, .count = event->count - (event == first)};
-    new.is_repeat = event->process == first->process && first->kind == EVENT_FAILED_CALL &&
-                    failed_with(event, first->call->result) &&
+    new.is_repeat = event->process == first->process &&
+                    first->kind == EVENT_FAILED_CALL &&failed_with(event, first->call->result) &&
                     (event == first || finding->role == ROLE_CONSEQUENCE);
     new.text = new.is_repeat || finding->role == ROLE_CONSEQUENCE
                    ? plain_failure(inquiry, event)

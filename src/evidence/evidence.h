@@ -52,7 +52,10 @@ enum effect {
     EFFECT_KERNEL_LOOKUP,
 };
 
-enum { STREAM_LEGACY = 1, STREAM_PER_THREAD = 2 };
+enum {
+    STREAM_LEGACY = 1,
+    STREAM_PER_THREAD = 2
+};
 
 struct call {
     const char *name;
@@ -115,7 +118,7 @@ struct process {
     const char *program;
     bool forked_after_init;
     bool launches_block; /* each returns only when its kernel has finished */
-    bool initialised; /* cuInit succeeded */
+    bool initialised;    /* cuInit succeeded */
     struct ending ending;
 
     uint32_t driver_version; /* 13000 is CUDA 13.0 */
@@ -128,7 +131,7 @@ struct process {
     uint64_t calls_made;
     uint64_t calls_complete_since; /* ticks; 0 if no call has been forgotten */
     bool calls_are_damaged;
-    uint64_t allocated_bytes;      /* ever, so no less than what it holds */
+    uint64_t allocated_bytes; /* ever, so no less than what it holds */
 };
 
 enum event_kind {
@@ -174,7 +177,11 @@ struct evidence {
     bool has_gaps;      /* a failure may have gone unseen */
 };
 
-enum order { BEFORE, UNORDERED, AFTER };
+enum order {
+    BEFORE,
+    UNORDERED,
+    AFTER
+};
 
 enum order event_order(const struct event *first, const struct event *second);
 

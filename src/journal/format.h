@@ -267,7 +267,9 @@ static inline uint64_t journal_dimensions(uint32_t x, uint32_t y, uint32_t z)
            (uint64_t)(z < UINT16_MAX ? z : UINT16_MAX) << 48;
 }
 
-enum { JOURNAL_FRAME_OFFSET_BITS = 40 };
+enum {
+    JOURNAL_FRAME_OFFSET_BITS = 40
+};
 
 static inline uint64_t journal_frame_offset(uint64_t frame)
 {

@@ -13,7 +13,8 @@
 static bool append(char path[OS_PATH_SIZE], const char *more)
 {
     size_t length = strlen(path);
-    return snprintf(path + length, OS_PATH_SIZE - length, "%s", more) < (int)(OS_PATH_SIZE - length);
+    return snprintf(path + length, OS_PATH_SIZE - length, "%s", more) <
+           (int)(OS_PATH_SIZE - length);
 }
 
 bool journal_default_store(char store[OS_PATH_SIZE])
@@ -38,7 +39,9 @@ static void name_run(const char *program, char id[RUN_ID_SIZE])
 
 int journal_make_run_folder(const char *store, const char *program, char folder[OS_PATH_SIZE])
 {
-    enum { ATTEMPTS = 4096 };
+    enum {
+        ATTEMPTS = 4096
+    };
     folder[0] = '\0';
     if (!append(folder, store) || !append(folder, "/" RUNS_FOLDER))
         return ENAMETOOLONG;

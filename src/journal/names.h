@@ -13,7 +13,9 @@
 /* An empty file, "PID-TIME.ERRNO.off", says why there is no journal. It fits on a full disk. */
 #define JOURNAL_OFF_SUFFIX ".off"
 
-enum { RUN_ID_SIZE = 96 };
+enum {
+    RUN_ID_SIZE = 96
+};
 
 /* The absolute path of the store that the environment names, or else of the user's own. */
 bool journal_default_store(char store[OS_PATH_SIZE]);

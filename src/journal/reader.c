@@ -7,7 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST_JOURNAL = 256 * 1024 * 1024 };
+enum {
+    LARGEST_JOURNAL = 256 * 1024 * 1024
+};
 
 static const uint32_t entry_sizes[JOURNAL_AREA_COUNT] = {
     [JOURNAL_GPUS] = sizeof(struct journal_gpu),

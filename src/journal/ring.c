@@ -1,6 +1,8 @@
 #include "journal/ring.h"
 
-enum { SHARED_RING = 0 };
+enum {
+    SHARED_RING = 0
+};
 
 static struct journal_pen pen_for(const struct journal_writer *writer, size_t index)
 {
@@ -14,7 +16,9 @@ static struct journal_pen pen_for(const struct journal_writer *writer, size_t in
 
 struct journal_pen journal_take_ring(struct journal_writer *writer, uint32_t thread)
 {
-    enum { PRIVATE_RINGS = JOURNAL_RING_CAPACITY - 1 };
+    enum {
+        PRIVATE_RINGS = JOURNAL_RING_CAPACITY - 1
+    };
     /* Taking rings in turn keeps the calls of a thread that has ended for as long as possible. */
     size_t turn = atomic_fetch_add(&writer->rings_taken, 1);
     for (size_t i = 0; i < PRIVATE_RINGS; i++) {

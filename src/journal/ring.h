@@ -44,9 +44,9 @@ static inline void journal_fill_slot(struct journal_slot *slot, const struct jou
 }
 
 /* Records a call as in flight. */
-static inline __attribute__((always_inline)) struct journal_slot *journal_begin_call(const struct journal_writer *writer,
-                                                      const struct journal_pen *pen,
-                                                      const struct journal_call *call)
+static inline __attribute__((always_inline)) struct journal_slot *
+journal_begin_call(const struct journal_writer *writer, const struct journal_pen *pen,
+                   const struct journal_call *call)
 {
     const uint64_t ticks_between_anchors = UINT64_C(1) << 30;
     struct journal_ring *ring = pen->ring;

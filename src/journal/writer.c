@@ -8,7 +8,9 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { PAGE = 4096 };
+enum {
+    PAGE = 4096
+};
 
 struct journal_anchor journal_read_clocks(void)
 {
@@ -28,7 +30,8 @@ static void lay_out(struct journal_preamble *preamble)
         [JOURNAL_MESSAGES] = {0, JOURNAL_MESSAGE_CAPACITY, sizeof(struct journal_message)},
         /* Two cache lines each, since processors fetch lines in pairs. */
         [JOURNAL_RINGS] = {0, JOURNAL_RING_CAPACITY, 2 * sizeof(struct journal_ring)},
-        [JOURNAL_CALLS] = {0, JOURNAL_RING_CAPACITY *(JOURNAL_MAIN_CALLS + JOURNAL_AFTERMATH_CALLS),
+        [JOURNAL_CALLS] = {0,
+                           JOURNAL_RING_CAPACITY * (JOURNAL_MAIN_CALLS + JOURNAL_AFTERMATH_CALLS),
                            sizeof(struct journal_slot)},
     };
     uint64_t end = PAGE;
@@ -115,7 +118,9 @@ static uint32_t append_string(struct journal_writer *writer, const char *text, u
 uint32_t journal_intern(struct journal_writer *writer, const char *text,
                         enum journal_priority priority)
 {
-    enum { PROBES = 32 };
+    enum {
+        PROBES = 32
+    };
     uint32_t length = (uint32_t)strnlen(text, JOURNAL_LONGEST_STRING);
     uint64_t hash = hash_word(0, hash_bytes(text, length));
     _Atomic uint32_t *vacancy = NULL;

@@ -47,7 +47,7 @@ int journal_create(struct journal_writer *writer, const char *path, uint32_t fla
 
 /* How much of the string area a string may use, so that cheap text cannot crowd out the rest. */
 enum journal_priority {
-    JOURNAL_IF_ROOMY = 4,   /* in eighths */
+    JOURNAL_IF_ROOMY = 4, /* in eighths */
     JOURNAL_ORDINARY = 7,
     JOURNAL_ESSENTIAL = 8,
 };

@@ -113,6 +113,7 @@ const struct cuda_error *knowledge_error(const struct knowledge *knowledge, int3
 const struct assessment *knowledge_assessment(const struct knowledge *knowledge, const char *id);
 const struct known_signal *knowledge_signal(const struct knowledge *knowledge, int number);
 
-const struct known_code *knowledge_code(const struct knowledge *knowledge, const struct frame *frame);
+const struct known_code *knowledge_code(const struct knowledge *knowledge,
+                                        const struct frame *frame);
 
 bool routine_matches(const struct routine_failure *routine, const char *call, int32_t code);

@@ -133,7 +133,8 @@ static void read_error(struct entry *entry)
     struct cuda_error *read = ARENA_NEW(entry->arena, struct cuda_error);
     read->code = number(entry, "code");
     read->driver_name = optional_text(entry, "driver");
-    read->runtime_name = read->driver_name ? optional_text(entry, "runtime") : text(entry, "runtime");
+    read->runtime_name =
+        read->driver_name ? optional_text(entry, "runtime") : text(entry, "runtime");
     read->meaning = text(entry, "meaning");
     read->kind = CHOICE(entry, "kind", kinds);
     read->assessment = knowledge_assessment(entry->knowledge, text(entry, "assessment"));
@@ -194,8 +195,9 @@ static const struct section {
     const char *name;
     void (*read)(struct entry *entry);
 } sections[] = {
-    {"sources", read_source},   {"assessments", read_assessment}, {"errors", read_error},
-    {"routines", read_routine}, {"code", read_code},              {"signals", read_signal},
+    {"sources", read_source}, {"assessments", read_assessment},
+    {"errors", read_error},   {"routines", read_routine},
+    {"code", read_code},      {"signals", read_signal},
 };
 
 static bool read_section(struct entry *entry, const struct section *section, const char *file,

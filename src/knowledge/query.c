@@ -34,7 +34,8 @@ static bool any_matches(const text_array *patterns, const char *text)
     return false;
 }
 
-const struct known_code *knowledge_code(const struct knowledge *knowledge, const struct frame *frame)
+const struct known_code *knowledge_code(const struct knowledge *knowledge,
+                                        const struct frame *frame)
 {
     ARRAY_EACH (const struct known_code, code, &knowledge->code)
         if ((frame->module && any_matches(&code->modules, text_file_name(frame->module))) ||

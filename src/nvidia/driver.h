@@ -1,4 +1,5 @@
-/* The few driver functions that firstfault calls itself. None of them changes any state on a GPU. */
+/* The few driver functions that firstfault calls itself. None of them changes any state on a GPU.
+ */
 #pragma once
 
 #include "nvidia/driver_api.h"

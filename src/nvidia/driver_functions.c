@@ -34,15 +34,18 @@ static const struct driver_function *find_suffixed(const char *stem, const char 
 const struct driver_function *driver_function_variant(const char *name, int32_t version,
                                                       uint64_t flags)
 {
-    enum { FIRST_WITH_64_BIT_SIZES = 3020, NEWEST_IN_TABLE = 13000 };
+    enum {
+        FIRST_WITH_64_BIT_SIZES = 3020,
+        NEWEST_IN_TABLE = 13000
+    };
     if (version < FIRST_WITH_64_BIT_SIZES || version > NEWEST_IN_TABLE)
         return NULL;
     const struct driver_function *found = driver_function_find(name);
     const struct driver_function *second = find_suffixed(name, "_v2");
     /* A second version that came with 64-bit sizes is the one in use. Others are ambiguous. */
     bool widened = found && second && !found->amount && second->amount;
-    bool alike = found && second && found->role == second->role && found->stream == second->stream &&
-                 found->stack_words == second->stack_words;
+    bool alike = found && second && found->role == second->role &&
+                 found->stream == second->stream && found->stack_words == second->stack_words;
     if (widened || (found && second && found->role == ROLE_CONTEXT_WAIT && version >= 13000))
         found = second;
     else if (second && (!alike || find_suffixed(name, "_v3")))

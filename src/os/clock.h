@@ -3,7 +3,8 @@
 
 #include <stdint.h>
 
-/* The processor's cycle counter: the only clock cheap enough for every call. Its rate is unknown. */
+/* The processor's cycle counter: the only clock cheap enough for every call. Its rate is unknown.
+ */
 static inline uint64_t os_ticks(void)
 {
     return __builtin_ia32_rdtsc();

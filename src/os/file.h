@@ -10,7 +10,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { OS_PATH_SIZE = 4096 };
+enum {
+    OS_PATH_SIZE = 4096
+};
 
 enum os_file_kind {
     OS_FILE_REGULAR,

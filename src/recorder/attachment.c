@@ -164,6 +164,7 @@ void attachment_after_init(void)
         driver_bind(&initialised_driver, library);
         atomic_store(&attached, &initialised_driver);
         this_thread.in_own_call = true;
+        introduce_ourselves(&initialised_driver);
         note_gpus(&initialised_driver);
         this_thread.in_own_call = false;
     }

@@ -15,5 +15,5 @@ void attachment_note_library(const void *target);
 /* Before each cuInit: listens to the driver's log, and notes its library and version. */
 void attachment_before_init(const void *target);
 
-/* After one that succeeded: notes the GPUs. */
+/* Once one has succeeded: notes the GPUs. Does nothing the second time. */
 void attachment_after_init(void);

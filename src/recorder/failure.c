@@ -20,7 +20,8 @@ static void store_frame(void *context, size_t index, const struct os_code_place 
 {
     struct journal_failure_report *report = context;
     char module[1024];
-    if (snprintf(module, sizeof module, "%s %s", place->build_id, place->path) >= (int)sizeof module)
+    if (snprintf(module, sizeof module, "%s %s", place->build_id, place->path) >=
+        (int)sizeof module)
         return;
     report->frames[index] = journal_frame(
         journal_intern(&session_journal, module, JOURNAL_ESSENTIAL), place->file_offset);

@@ -81,10 +81,10 @@ ALWAYS_INLINE bool read_launch(struct journal_call *call, uint8_t role, const ui
 static __attribute__((noinline)) void learn(struct journal_call *call, uint8_t role,
                                             const uint64_t *words)
 {
-    switch (role) {
-    case ROLE_INIT:
+    /* A context shows that cuInit has succeeded, even if another tool kept that call from us. */
+    if (role == ROLE_INIT || role == ROLE_CONTEXT_CREATE || role == ROLE_CONTEXT_RETAIN)
         attachment_after_init();
-        break;
+    switch (role) {
     case ROLE_STREAM_CREATE:
     case ROLE_EVENT_CREATE:
         if (this_thread.gpu == JOURNAL_NO_GPU)
@@ -208,8 +208,8 @@ ALWAYS_INLINE uint64_t record(const struct hook *hook, const uint64_t *words, ui
         call.amount = argument(words, 3) * argument(words, 4);
     const bool name_settled = !(traits & TRAIT_LAUNCH) || read_launch(&call, role, words);
     this_thread.message_length = 0;
-    call.ticks = traits & TRAIT_SUBMITS && !(traits & TRAIT_JOINS) ? ++this_thread.ticks
-                                                                   : session_ticks();
+    call.ticks =
+        traits & TRAIT_SUBMITS && !(traits & TRAIT_JOINS) ? ++this_thread.ticks : session_ticks();
     struct journal_slot *slot = journal_begin_call(&session_journal, &this_thread.pen, &call);
 
     const uint64_t returned = is_short ? forward_short(hook, words) : forward(hook, words);
@@ -226,7 +226,8 @@ ALWAYS_INLINE uint64_t record(const struct hook *hook, const uint64_t *words, ui
         polls_advance(role == ROLE_EVENT_RECORD ? call.object : call.stream, returned_ticks);
     }
     journal_end_call(slot, &call, CU_OK, returned_ticks);
-    journal_note_success(&session_journal, RELAXED(hook->id), traits & TRAIT_SIZED ? call.amount : 0);
+    journal_note_success(&session_journal, RELAXED(hook->id),
+                         traits & TRAIT_SIZED ? call.amount : 0);
     if (UNLIKELY(traits & TRAIT_TEACHES || !name_settled ||
                  (traits & TRAIT_SUBMITS && this_thread.gpu == JOURNAL_NO_GPU)))
         complete(hook, call, slot, name_settled, words);

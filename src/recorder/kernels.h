@@ -14,11 +14,13 @@
 /* A launch takes either kind. Asking for the name of one as if it were the other is an error. */
 enum kernel_kind {
     KERNEL_UNSEEN,
-    KERNEL_FUNCTION, /* a CUfunction */
+    KERNEL_FUNCTION,   /* a CUfunction */
     KERNEL_OF_LIBRARY, /* a CUkernel */
 };
 
-enum { KERNEL_ERA_MASK = (1 << 29) - 1 };
+enum {
+    KERNEL_ERA_MASK = (1 << 29) - 1
+};
 
 struct kernel_note {
     uint32_t name;

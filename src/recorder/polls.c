@@ -9,8 +9,8 @@
 struct poll_stamp poll_stamps[1 << POLL_STAMP_BITS];
 
 static __attribute__((noinline)) cu_result record_poll(const struct hook *hook, cu_handle handle,
-                                                  uint64_t stamp, cu_result result,
-                                                  uintptr_t caller)
+                                                       uint64_t stamp, cu_result result,
+                                                       uintptr_t caller)
 {
     if (!session_is_recording())
         return result;
@@ -44,8 +44,8 @@ static __attribute__((noinline)) uint64_t start_stamp(_Atomic uint64_t *shared_s
 }
 
 /* A `caller` of 0 means the return address, which is read only if it is needed. */
-static inline __attribute__((always_inline)) cu_result forward_poll(cu_handle handle, const struct hook *hook,
-                                                            uintptr_t caller)
+static inline __attribute__((always_inline)) cu_result
+forward_poll(cu_handle handle, const struct hook *hook, uintptr_t caller)
 {
     cu_handle polled =
         handle ? handle : atomic_load_explicit(&hook->default_stream, memory_order_relaxed);

@@ -14,7 +14,9 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
-enum { POLL_STAMP_BITS = 8 };
+enum {
+    POLL_STAMP_BITS = 8
+};
 
 extern struct poll_stamp {
     alignas(64) _Atomic uint64_t ticks; /* 0 until first polled, so that others share no write */

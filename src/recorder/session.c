@@ -156,7 +156,9 @@ static bool open_journal(void)
     else if (!settings.store[0] || journal_make_run_folder(settings.store, program, path) != 0)
         return false;
 
-    enum { LONGEST_NAME = 64 };
+    enum {
+        LONGEST_NAME = 64
+    };
     size_t length = strlen(path);
     if (length + LONGEST_NAME > sizeof path)
         return false;
@@ -203,7 +205,8 @@ bool session_join(void)
         return false;
 
     struct os_shield shield = os_shield_raise();
-    if (seen == SESSION_UNOPENED && atomic_compare_exchange_strong(&state, &seen, SESSION_OPENING)) {
+    if (seen == SESSION_UNOPENED &&
+        atomic_compare_exchange_strong(&state, &seen, SESSION_OPENING)) {
         seen = open_journal() ? SESSION_OPEN : SESSION_OFF;
         atomic_store(&state, seen);
     } else if (seen == SESSION_OPENING) {

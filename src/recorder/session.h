@@ -7,7 +7,9 @@
 #include "journal/ring.h"
 #include "os/clock.h"
 
-enum { THREAD_MESSAGE_SIZE = 400 };
+enum {
+    THREAD_MESSAGE_SIZE = 400
+};
 
 struct thread {
     struct journal_pen pen; /* holds no ring until the thread is being recorded */

@@ -4,7 +4,9 @@
 
 #include <inttypes.h>
 
-enum { SCHEMA = 1 };
+enum {
+    SCHEMA = 1
+};
 
 struct object {
     struct arena *arena;

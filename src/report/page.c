@@ -4,7 +4,12 @@
 
 #include <string.h>
 
-enum { WIDTH = 100, MARGIN = 2, LABEL_WIDTH = 13, HANGING_INDENT = 2 };
+enum {
+    WIDTH = 100,
+    MARGIN = 2,
+    LABEL_WIDTH = 13,
+    HANGING_INDENT = 2
+};
 
 static void append(struct page *page, const char *text, size_t length)
 {

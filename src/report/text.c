@@ -6,7 +6,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_LISTED = 8, MOST_OUTER_FRAMES = 2 };
+enum {
+    MOST_LISTED = 8,
+    MOST_OUTER_FRAMES = 2
+};
 
 /* Joins with a comma. Either may be NULL. */
 static const char *join(struct arena *arena, const char *first, const char *second)
@@ -25,9 +28,9 @@ static void write_heading(struct page *page, const struct verdict *verdict)
     else if (verdict->fault_class == CLASS_UNKNOWN)
         page_write(page, PAGE_YELLOW, verdict->inconclusive ? "cannot tell" : "cause unknown");
     else
-        page_write(page, PAGE_RED,
-                   text_format(page->arena, "%s fault (%s)", name,
-                               confidence_names[verdict->confidence]));
+        page_write(
+            page, PAGE_RED,
+            text_format(page->arena, "%s fault (%s)", name, confidence_names[verdict->confidence]));
     page_write(page, NULL, "\n\n");
     const struct first_fault *fault = verdict->first_fault;
     if (!fault || !text_starts_with(verdict->summary, fault->text)) {
@@ -55,12 +58,13 @@ static void write_stack(struct page *page, const struct first_fault *fault)
     const struct caller *caller = &fault->caller;
     if (!caller->frame)
         return;
-    page_paragraph(page, text_format(arena, "%s %s",
-                                     caller->via ? text_format(arena, "in %s, from", caller->via)
-                                                 : "from",
-                                     describe_frame(arena, caller->frame)));
+    page_paragraph(
+        page, text_format(arena, "%s %s",
+                          caller->via ? text_format(arena, "in %s, from", caller->via) : "from",
+                          describe_frame(arena, caller->frame)));
     const struct frame *inner = caller->frame;
-    for (size_t i = 1; i <= MOST_OUTER_FRAMES && caller->depth + i < fault->event->stack.count; i++) {
+    for (size_t i = 1; i <= MOST_OUTER_FRAMES && caller->depth + i < fault->event->stack.count;
+         i++) {
         const struct frame *frame = fault->event->stack.items[caller->depth + i];
         if (!frame->function || (inner->function && strcmp(inner->function, "main") == 0))
             break;
@@ -77,7 +81,9 @@ static void write_fault(struct page *page, const struct first_fault *fault)
     const struct event *event = fault->event;
     page->label = "First fault";
     const struct cuda_error *error = fault->error;
-    const char *name = !error ? NULL : error->driver_name ? error->driver_name : error->runtime_name;
+    const char *name = !error               ? NULL
+                       : error->driver_name ? error->driver_name
+                                            : error->runtime_name;
     if (error && error->runtime_name && fault->caller.via)
         name = error->runtime_name;
     page_paragraph(page, name ? text_format(arena, "%s (%s)", fault->text, name) : fault->text);
@@ -146,9 +152,10 @@ static void write_repeats(struct page *page, const mentions *consequences)
                                      mention->count));
     }
     if (total)
-        page_paragraph(page, text_format(page->arena, "%s failed in the same way: %s%s.",
-                                         text_count(page->arena, total, "later call", "later calls"),
-                                         calls, kinds > MOST_LISTED ? ", and others" : ""));
+        page_paragraph(page,
+                       text_format(page->arena, "%s failed in the same way: %s%s.",
+                                   text_count(page->arena, total, "later call", "later calls"),
+                                   calls, kinds > MOST_LISTED ? ", and others" : ""));
 }
 
 static void write_mentions(struct page *page, const mentions *all, bool with_routine)
@@ -157,9 +164,10 @@ static void write_mentions(struct page *page, const mentions *all, bool with_rou
     ARRAY_EACH (const struct mention, mention, all) {
         if (mention->is_repeat || (mention->is_routine && !with_routine) || count++ >= MOST_LISTED)
             continue;
-        page_paragraph(page, mention->count > 1 ? text_format(page->arena, "%s (%" PRIu64 " times).",
-                                                              mention->text, mention->count)
-                                                : text_format(page->arena, "%s.", mention->text));
+        page_paragraph(page, mention->count > 1
+                                 ? text_format(page->arena, "%s (%" PRIu64 " times).",
+                                               mention->text, mention->count)
+                                 : text_format(page->arena, "%s.", mention->text));
     }
     write_more(page, count);
 }

@@ -160,7 +160,9 @@ static struct call *read_call(struct reading *reading, const struct journal_reco
         .result = from->result == JOURNAL_IN_FLIGHT ? 0 : from->result,
         .began = recorded->ticks,
         .returned = from->returned_ticks,
-        .takes_effect = from->result == JOURNAL_IN_FLIGHT || effect == JOURNAL_EFFECT_STREAM_JOIN ? recorded->ticks : from->returned_ticks,
+        .takes_effect = from->result == JOURNAL_IN_FLIGHT || effect == JOURNAL_EFFECT_STREAM_JOIN
+                            ? recorded->ticks
+                            : from->returned_ticks,
         .thread = journal_origin_thread(recorded->origin),
         .gpu = reading->gpus[journal_origin_gpu(recorded->origin)],
         .context = recorded->context,
@@ -210,7 +212,8 @@ static void read_failure(struct reading *reading, const struct journal_failure *
                          const json_t *symbols)
 {
     const struct journal_failure_report *report = &failure->report;
-    const struct journal_recorded_call call = {report->call, report->result, report->returned_ticks};
+    const struct journal_recorded_call call = {report->call, report->result,
+                                               report->returned_ticks};
     *(bool *)pinned(reading, &call) = true;
     struct event *event = add_failure(reading, read_call(reading, &call),
                                       moment(reading, report->wall, report->returned_ticks));
@@ -252,7 +255,8 @@ static void read_calls(struct reading *reading)
         }
     }
     if (journal->calls.count)
-        qsort(reading->process->calls.items, journal->calls.count, sizeof(struct call *), by_effect);
+        qsort(reading->process->calls.items, journal->calls.count, sizeof(struct call *),
+              by_effect);
 }
 
 static void report_loss(struct reading *reading, uint64_t count, const char *what, bool is_gap)

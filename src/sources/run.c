@@ -6,7 +6,9 @@
 
 #include <stdlib.h>
 
-enum { SHELL_SIGNAL_BASE = 128 };
+enum {
+    SHELL_SIGNAL_BASE = 128
+};
 
 static bool is_request_to_stop(const struct knowledge *knowledge, int number)
 {
@@ -38,7 +40,8 @@ static struct ending read_ending(const struct knowledge *knowledge, const struct
     const struct known_signal *signal = knowledge_signal(knowledge, number);
     /* A crash is a crash even on the way out. */
     bool crashed = signal && signal->kind == SIGNAL_CRASH;
-    ending.requested = is_request_to_stop(knowledge, number) || (record->stop_requested && !crashed);
+    ending.requested =
+        is_request_to_stop(knowledge, number) || (record->stop_requested && !crashed);
     return ending;
 }
 

@@ -33,7 +33,9 @@ int store_list(struct arena *arena, const char *folder, text_array *names)
 
 int store_read_text(struct arena *arena, const char *folder, const char *name, const char **text)
 {
-    enum { LARGEST = 64 * 1024 * 1024 };
+    enum {
+        LARGEST = 64 * 1024 * 1024
+    };
     char *bytes = NULL;
     size_t size = 0;
     int error = os_read_file(arena, store_path(arena, folder, name), LARGEST, &bytes, &size);

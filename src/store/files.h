@@ -10,7 +10,9 @@
 #define SYMBOLS_FILE "symbols.json"
 #define VERDICT_FILE "verdict.json"
 
-enum { STORE_VERSION = 1 };
+enum {
+    STORE_VERSION = 1
+};
 
 const char *store_path(struct arena *arena, const char *folder, const char *name);
 

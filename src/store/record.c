@@ -9,11 +9,11 @@
 bool record_write(struct arena *arena, const char *folder, const struct run_record *record,
                   struct status *status)
 {
-    json_t *root = json_pack("{s:i, s:o, s:o, s:o, s:I, s:I}", "version", STORE_VERSION, "id",
-                             json_text(arena, record->id), "command",
-                             json_texts(arena, &record->command), "boot",
-                             json_text(arena, record->boot), "pid", (json_int_t)record->pid,
-                             "started", (json_int_t)record->started);
+    json_t *root =
+        json_pack("{s:i, s:o, s:o, s:o, s:I, s:I}", "version", STORE_VERSION, "id",
+                  json_text(arena, record->id), "command", json_texts(arena, &record->command),
+                  "boot", json_text(arena, record->boot), "pid", (json_int_t)record->pid, "started",
+                  (json_int_t)record->started);
     if (record->ended)
         json_object_set_new(root, "ending",
                             json_pack("{s:I, s:i, s:i, s:b}", "time", (json_int_t)record->ended,

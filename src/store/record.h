@@ -24,7 +24,11 @@ struct run_record {
 bool record_write(struct arena *arena, const char *folder, const struct run_record *record,
                   struct status *status);
 
-enum record_state { RECORD_ABSENT, RECORD_READ, RECORD_UNREADABLE };
+enum record_state {
+    RECORD_ABSENT,
+    RECORD_READ,
+    RECORD_UNREADABLE
+};
 
 enum record_state record_read(struct arena *arena, const char *folder, struct run_record *record,
                               struct status *status);

@@ -51,12 +51,12 @@ static void add_journal(struct arena *arena, const char *path, struct stored_run
 static void add_off_file(struct arena *arena, const char *name, struct stored_run *run)
 {
     int error = (int)strtol(strchr(name, '.') + 1, NULL, 10);
-    const char *reason = error == EFBIG ? "its limit on file size (ulimit -f) is too small"
-                                        : strerror(error);
+    const char *reason =
+        error == EFBIG ? "its limit on file size (ulimit -f) is too small" : strerror(error);
     ARRAY_PUSH(arena, &run->off_files, name);
-    ARRAY_PUSH(arena, &run->unrecorded,
-               text_format(arena, "process %lu was not recorded: %s", strtoul(name, NULL, 10),
-                           reason));
+    ARRAY_PUSH(
+        arena, &run->unrecorded,
+        text_format(arena, "process %lu was not recorded: %s", strtoul(name, NULL, 10), reason));
 }
 
 static void add_supervisor_files(struct arena *arena, const char *folder, struct stored_run *run)

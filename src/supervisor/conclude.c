@@ -8,7 +8,9 @@
 
 static void report_gaps(const text_array *gaps)
 {
-    enum { MOST_SHOWN = 3 };
+    enum {
+        MOST_SHOWN = 3
+    };
     for (size_t i = 0; i < gaps->count && i < MOST_SHOWN; i++)
         notice("%s", gaps->items[i]);
     if (gaps->count > MOST_SHOWN)

@@ -19,8 +19,10 @@ bool preload_find_recorder(struct arena *arena, const char **recorder, struct st
     folder[text_file_name(folder) - folder] = '\0';
     /* The loader splits its list at the first two and expands the third, with no way to escape. */
     if (strpbrk(folder, " :$"))
-        return status_fail(status, PRELOAD_VARIABLE " cannot name a file in '%s': move firstfault "
-                           "to a path with no space, colon or dollar sign", folder);
+        return status_fail(status,
+                           PRELOAD_VARIABLE " cannot name a file in '%s': move firstfault "
+                                            "to a path with no space, colon or dollar sign",
+                           folder);
 
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         enum os_file_kind kind;
@@ -35,7 +37,8 @@ bool preload_arrange(struct arena *arena, const char *recorder, const char *run_
                      struct status *status)
 {
     const char *others = getenv(PRELOAD_VARIABLE);
-    const char *list = others && others[0] ? text_format(arena, "%s:%s", recorder, others) : recorder;
+    const char *list =
+        others && others[0] ? text_format(arena, "%s:%s", recorder, others) : recorder;
     return (os_set_environment(RUN_VARIABLE, run_folder) &&
             os_set_environment(PRELOAD_VARIABLE, list)) ||
            status_fail(status, "out of memory");

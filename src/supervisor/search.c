@@ -3,7 +3,9 @@
 #include "store/store.h"
 #include "supervisor/examine.h"
 
-enum { MOST_RUNS_EXAMINED = 256 };
+enum {
+    MOST_RUNS_EXAMINED = 256
+};
 
 /* In rising order of interest. */
 enum interest {

@@ -10,7 +10,9 @@
 
 #include <string.h>
 
-enum { CONCLUSION_SECONDS = 30 };
+enum {
+    CONCLUSION_SECONDS = 30
+};
 
 struct supervised_run {
     char store[OS_PATH_SIZE];

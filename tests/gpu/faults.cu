@@ -56,7 +56,8 @@ static int device_assert()
 {
     int value;
     check_label<<<1, 1>>>(12);
-    return cudaMemcpy(&value, values, sizeof value, cudaMemcpyDeviceToHost) != 0; // meets the assert
+    return cudaMemcpy(&value, values, sizeof value, cudaMemcpyDeviceToHost) !=
+           0; // meets the assert
 }
 
 static int bad_launch()

@@ -32,7 +32,9 @@ def store(tmp_path):
 def compile_faults(folder, *flags):
     if not shutil.which("nvcc"):
         pytest.skip("needs nvcc")
-    subprocess.run(["nvcc", "-g", "-O2", *flags, "-o", folder / "faults", ROOT / SOURCE], check=True)
+    subprocess.run(
+        ["nvcc", "-g", "-O2", *flags, "-o", folder / "faults", ROOT / SOURCE], check=True
+    )
     return folder / "faults"
 
 

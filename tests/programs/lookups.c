@@ -10,8 +10,8 @@ extern int cuMemFree_v2(unsigned long address) __attribute__((weak));
 static void show(const char *label, const void *found)
 {
     const char *error = dlerror();
-    printf("%s: %s, %s, then %s\n", label, found ? "found" : "null", error ? error : "no error",
-           dlerror() ? "another" : "none");
+    printf("%s: %s, %s", label, found ? "found" : "null", error ? error : "no error");
+    printf(", then %s\n", dlerror() ? "another" : "none");
 }
 
 int main(int count, char **arguments)

@@ -1,4 +1,5 @@
-/* Reaches the driver by the route that is named, and meets a fault. Exits 2 if a call misbehaves. */
+/* Reaches the driver by the route that is named, and meets a fault. Exits 2 if a call misbehaves.
+ */
 #include "sim/api.h"
 
 #include <dlfcn.h>
@@ -7,7 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { VERSION = 13000 };
+enum {
+    VERSION = 13000
+};
 
 static const char *route;
 
@@ -44,7 +47,8 @@ static void *find(const char *name, const char *symbol, void *linked)
     return resolve(name, VERSION, strcmp(route, "per-thread") ? 0 : CU_RESOLVE_PER_THREAD_STREAM);
 }
 
-#define DRIVER(name, suffix) ((__typeof__(name##suffix) *)find(#name, #name #suffix, (void *)name##suffix))
+#define DRIVER(name, suffix)                                                                       \
+    ((__typeof__(name##suffix) *)find(#name, #name #suffix, (void *)name##suffix))
 
 static void check_variants(void)
 {

@@ -11,7 +11,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 100 };
+enum {
+    MOST_THREADS = 100
+};
 
 static cu_handle context;
 static cu_handle module;
@@ -135,8 +137,11 @@ int main(int count, char **arguments)
         const char *name;
         void (*run)(void);
     } scenarios[] = {
-        {"churn", churn},       {"fork", fork_among_threads}, {"close", close_everything},
-        {"killed", work_until_killed}, {"flood", flood},
+        {"churn", churn},
+        {"fork", fork_among_threads},
+        {"close", close_everything},
+        {"killed", work_until_killed},
+        {"flood", flood},
     };
     if (count != 2 || cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) ||
         cuCtxSetCurrent(context) || cuModuleLoadData(&module, "image") ||

@@ -4,10 +4,11 @@
 
 TEST(clean_text_keeps_utf8_and_escapes_the_rest)
 {
-    assert_string_equal(text_clean(arena, "caf\xc3\xa9 \xf0\x9f\x98\x80"), "caf\xc3\xa9 \xf0\x9f\x98\x80");
+    assert_string_equal(text_clean(arena, "caf\xc3\xa9 \xf0\x9f\x98\x80"),
+                        "caf\xc3\xa9 \xf0\x9f\x98\x80");
     assert_string_equal(text_clean(arena, "\033[2J\n"), "\\x1b[2J\\x0a");
-    assert_string_equal(text_clean(arena, "\xc2\x9b"), "\\xc2\\x9b");           /* C1 control */
-    assert_string_equal(text_clean(arena, "\xc0\xaf"), "\\xc0\\xaf");           /* overlong */
+    assert_string_equal(text_clean(arena, "\xc2\x9b"), "\\xc2\\x9b");          /* C1 control */
+    assert_string_equal(text_clean(arena, "\xc0\xaf"), "\\xc0\\xaf");          /* overlong */
     assert_string_equal(text_clean(arena, "\xed\xa0\x80"), "\\xed\\xa0\\x80"); /* surrogate */
     assert_string_equal(text_clean(arena, "cut \xe2\x82"), "cut \\xe2\\x82");
     const char right_to_left[] = {(char)0xe2, (char)0x80, (char)0xae, 0};

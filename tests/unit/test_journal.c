@@ -8,7 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { THREAD = 77, FUNCTION = 5 };
+enum {
+    THREAD = 77,
+    FUNCTION = 5
+};
 
 static struct journal_writer *writer;
 static struct journal_pen pen;
@@ -78,7 +81,8 @@ TEST(what_is_written_reads_back)
     journal_begin_call(writer, &pen, &unfinished);
 
     const struct journal journal = read_back();
-    assert_string_equal(journal_string(&journal, journal_function(&journal, FUNCTION)->name), "cuInit");
+    assert_string_equal(journal_string(&journal, journal_function(&journal, FUNCTION)->name),
+                        "cuInit");
     assert_string_equal(journal.messages.items[0].text, "a message");
     assert_int_equal(journal.calls.count, 2);
     assert_int_equal(journal.calls.items[0].result, 0);
@@ -155,7 +159,8 @@ TEST(strings_are_shared_and_leave_room_for_essentials)
     assert_int_not_equal(journal_intern(writer, "nam", JOURNAL_ORDINARY), first);
     for (int i = 0; journal_intern(writer, text_format(arena, "%900d", i), JOURNAL_ORDINARY);)
         i++;
-    assert_int_not_equal(journal_intern(writer, text_format(arena, "%901d", 0), JOURNAL_ESSENTIAL), 0);
+    assert_int_not_equal(journal_intern(writer, text_format(arena, "%901d", 0), JOURNAL_ESSENTIAL),
+                         0);
     assert_int_equal(read_back().header->lost[JOURNAL_LOST_STRINGS], 1);
 }
 
@@ -181,9 +186,11 @@ TEST(damage_is_refused_or_survived)
     write_calls(0, 10);
     write_failure(1, 1, 1, false);
     for (size_t size = 0; size < writer->mapping.size; size += size / 8 + 1)
-        assert_int_equal(parse_copy(size, SIZE_MAX, &status), size >= sizeof(struct journal_header));
+        assert_int_equal(parse_copy(size, SIZE_MAX, &status),
+                         size >= sizeof(struct journal_header));
     for (size_t at = 0; at < sizeof(struct journal_header); at++)
-        assert_int_equal(parse_copy(1 << 16, at, &status), at >= offsetof(struct journal_header, life));
+        assert_int_equal(parse_copy(1 << 16, at, &status),
+                         at >= offsetof(struct journal_header, life));
     assert_false(parse_copy(1 << 16, offsetof(struct journal_preamble, version), &status));
     assert_non_null(strstr(status.message, "newer firstfault"));
 }

@@ -13,7 +13,8 @@ static struct status status;
 static bool load_assessment(const char *members)
 {
     const char *text = text_format(
-        arena, "{\"assessments\": [{\"id\": \"a\", \"reason\": \"r\", \"actions\": [], %s}]}", members);
+        arena, "{\"assessments\": [{\"id\": \"a\", \"reason\": \"r\", \"actions\": [], %s}]}",
+        members);
     const struct knowledge_file files[] = {{"a.json", text}, {"sources.json", SOURCES}, {0}};
     return knowledge_load(arena, files, &knowledge, &status);
 }
@@ -29,9 +30,11 @@ TEST(the_recorder_and_the_knowledge_agree_on_what_is_sticky)
 
 TEST(unverified_knowledge_is_at_most_possible)
 {
-    assert_true(load_assessment("\"class\": \"driver\", \"confidence\": \"likely\", \"source\": \"sure\""));
+    assert_true(
+        load_assessment("\"class\": \"driver\", \"confidence\": \"likely\", \"source\": \"sure\""));
     assert_int_equal(knowledge_assessment(&knowledge, "a")->confidence, LIKELY);
-    assert_true(load_assessment("\"class\": \"driver\", \"confidence\": \"likely\", \"source\": \"vague\""));
+    assert_true(load_assessment(
+        "\"class\": \"driver\", \"confidence\": \"likely\", \"source\": \"vague\""));
     assert_int_equal(knowledge_assessment(&knowledge, "a")->confidence, POSSIBLE);
 }
 
@@ -39,14 +42,19 @@ TEST(a_mistake_names_its_file_and_entry)
 {
     static const char *const cases[][2] = {
         {"\"class\": \"driver\", \"confidence\": \"likely\"", "\"source\" is missing"},
-        {"\"class\": \"driver\", \"confidence\": \"likely\", \"source\": \"x\"", "\"source\" names no source"},
-        {"\"class\": \"gremlin\", \"confidence\": \"likely\", \"source\": \"sure\"", "\"class\" cannot be \"gremlin\""},
-        {"\"class\": \"driver\", \"confidence\": \"certain\", \"source\": \"sure\"", "\"confidence\" cannot be certain*"},
-        {"\"class\": \"driver\", \"confidence\": \"likely\", \"source\": \"sure\", \"acton\": 1", "\"acton\" is unknown"},
+        {"\"class\": \"driver\", \"confidence\": \"likely\", \"source\": \"x\"",
+         "\"source\" names no source"},
+        {"\"class\": \"gremlin\", \"confidence\": \"likely\", \"source\": \"sure\"",
+         "\"class\" cannot be \"gremlin\""},
+        {"\"class\": \"driver\", \"confidence\": \"certain\", \"source\": \"sure\"",
+         "\"confidence\" cannot be certain*"},
+        {"\"class\": \"driver\", \"confidence\": \"likely\", \"source\": \"sure\", \"acton\": 1",
+         "\"acton\" is unknown"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_false(load_assessment(cases[i][0]));
-        assert_true(text_matches(status.message, text_format(arena, "a.json: assessments[0]: %s", cases[i][1])));
+        assert_true(text_matches(status.message,
+                                 text_format(arena, "a.json: assessments[0]: %s", cases[i][1])));
     }
     assert_false(load_assessment("\n\noops"));
     assert_true(text_starts_with(status.message, "a.json: not valid JSON: line 3"));

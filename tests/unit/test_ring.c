@@ -9,7 +9,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { THREADS = JOURNAL_RING_CAPACITY + 8, CALLS = 3000, FAILURE_EVERY = 10, KILLS = 200 };
+enum {
+    THREADS = JOURNAL_RING_CAPACITY + 8,
+    CALLS = 3000,
+    FAILURE_EVERY = 10,
+    KILLS = 200
+};
 
 static struct journal_writer *writer;
 static pthread_barrier_t together;
@@ -18,7 +23,8 @@ static _Atomic uint32_t threads_started;
 /* Every word follows from the ticks, so that a reader can tell a mixture of two calls. */
 static struct journal_call call_at(uint64_t ticks)
 {
-    return (struct journal_call){ticks, 1, (uint32_t)ticks, ticks * 3, ticks * 5, ticks * 7, ~ticks};
+    return (struct journal_call){ticks,     1,         (uint32_t)ticks, ticks * 3,
+                                 ticks * 5, ticks * 7, ~ticks};
 }
 
 static void write_call(const struct journal_pen *pen, uint64_t ticks)
@@ -68,7 +74,9 @@ static void *write_calls(void *unused)
 
 TEST(threads_lose_no_count_and_mix_no_calls)
 {
-    enum { WAVES = 2 };
+    enum {
+        WAVES = 2
+    };
     pthread_t threads[THREADS];
     writer = ARENA_NEW(arena, struct journal_writer);
     assert_int_equal(journal_create(writer, scratch("threads"), 0), 0);

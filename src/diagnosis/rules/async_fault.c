@@ -50,11 +50,13 @@ void rule_async_fault(struct inquiry *inquiry, const struct event *event)
     const struct cuda_error *error = error_of(inquiry, event);
     struct finding *finding = add_cause(inquiry, event, RANK_SPECIFIC, error->assessment);
     finding->fatal = true;
-    add_remark(inquiry, finding, "journal",
-               event->process->launches_block && event->call->effect == EFFECT_LAUNCH ? "Under CUDA_LAUNCH_BLOCKING, a launch reports its own kernel's fault." :
-               text_format(arena, "%s is only the messenger: it %s the fault of earlier work.",
-                           event->call->name,
-                           call_is_wait(event->call) ? "waited, and met" : "was first to report"));
+    add_remark(
+        inquiry, finding, "journal",
+        event->process->launches_block && event->call->effect == EFFECT_LAUNCH
+            ? "Under CUDA_LAUNCH_BLOCKING, a launch reports its own kernel's fault."
+            : text_format(arena, "%s is only the messenger: it %s the fault of earlier work.",
+                          event->call->name,
+                          call_is_wait(event->call) ? "waited, and met" : "was first to report"));
     if (finding->fault_class != CLASS_APPLICATION && finding->fault_class != CLASS_UNKNOWN)
         return;
 

@@ -4,7 +4,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LARGEST_BLOCK = 1024, DEEPEST_BLOCK = 64 };
+enum {
+    LARGEST_BLOCK = 1024,
+    DEEPEST_BLOCK = 64
+};
 
 /* What no GPU accepts, or NULL. Other limits depend on the GPU and the kernel. */
 static const char *find_impossibility(struct arena *arena, const struct call *call)

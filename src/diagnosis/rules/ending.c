@@ -5,7 +5,9 @@
 
 static void describe_calls(struct inquiry *inquiry, struct finding *finding)
 {
-    enum { MOST_LISTED = 8 };
+    enum {
+        MOST_LISTED = 8
+    };
     const struct process *process = finding->event->process;
     size_t listed = 0;
     ARRAY_EACH (const struct call, call, &process->calls)
@@ -14,9 +16,10 @@ static void describe_calls(struct inquiry *inquiry, struct finding *finding)
                        text_format(inquiry->arena, "Thread %" PRIu32 " was in %s.", call->thread,
                                    phrase_call(inquiry, call)));
     if (!listed && process->calls.count)
-        add_remark(inquiry, finding, "journal",
-                   text_format(inquiry->arena, "Its last recorded call, %s, had returned.",
-                               phrase_call(inquiry, process->calls.items[process->calls.count - 1])));
+        add_remark(
+            inquiry, finding, "journal",
+            text_format(inquiry->arena, "Its last recorded call, %s, had returned.",
+                        phrase_call(inquiry, process->calls.items[process->calls.count - 1])));
 }
 
 static const char *choose_assessment(const struct inquiry *inquiry, const struct event *event)

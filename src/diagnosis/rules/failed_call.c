@@ -6,7 +6,8 @@ void rule_failed_call(struct inquiry *inquiry, const struct event *event)
     if (event->kind != EVENT_FAILED_CALL)
         return;
     const struct cuda_error *error = error_of(inquiry, event);
-    struct finding *finding = add_cause(inquiry, event, RANK_GENERAL, error ? error->assessment : NULL);
+    struct finding *finding =
+        add_cause(inquiry, event, RANK_GENERAL, error ? error->assessment : NULL);
 
     const char *vendor = find_caller(inquiry, event).vendor;
     if (vendor && finding->fault_class == CLASS_APPLICATION) {

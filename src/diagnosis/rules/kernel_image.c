@@ -26,14 +26,15 @@ void rule_kernel_image(struct inquiry *inquiry, const struct event *event)
     struct finding *finding =
         add_cause(inquiry, event, RANK_SPECIFIC, error_of(inquiry, event)->assessment);
     finding->kernel = event->call->kernel;
+    finding->leaves_nothing = true;
     add_earlier_reason(inquiry, finding);
 
     ARRAY_EACH (const struct gpu, gpu, &event->process->gpus)
         if (gpu->compute_major && (!event->call->gpu || gpu == event->call->gpu))
             add_remark(inquiry, finding, "journal",
                        text_format(inquiry->arena, "The %s has compute capability %u.%u (sm_%u%u).",
-                                   phrase_gpu(inquiry->arena, gpu), gpu->compute_major, gpu->compute_minor,
-                                   gpu->compute_major, gpu->compute_minor));
+                                   phrase_gpu(inquiry->arena, gpu), gpu->compute_major,
+                                   gpu->compute_minor, gpu->compute_major, gpu->compute_minor));
     const uint32_t version = event->process->driver_version;
     if (version)
         add_remark(inquiry, finding, "journal",

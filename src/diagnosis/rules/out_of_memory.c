@@ -12,8 +12,9 @@ static struct finding *add_device_cause(struct inquiry *inquiry, const struct ev
     if (call->bytes > total) {
         struct finding *finding = add_named_cause(inquiry, event, "oversized");
         finding->confidence = find_caller(inquiry, event).vendor ? LIKELY : CERTAIN;
-        finding->summary = text_format(arena, "Out of memory: one request was for %s, and the GPU has %s in all.",
-                                       text_bytes(arena, call->bytes), text_bytes(arena, total));
+        finding->summary =
+            text_format(arena, "Out of memory: one request was for %s, and the GPU has %s in all.",
+                        text_bytes(arena, call->bytes), text_bytes(arena, total));
         return finding;
     }
     /* Contexts and code take memory that no call shows, hence the wide margin. */
@@ -32,13 +33,10 @@ void rule_out_of_memory(struct inquiry *inquiry, const struct event *event)
 {
     if (!failed_with(event, OUT_OF_MEMORY))
         return;
-    const bool allocates = event->call->effect == EFFECT_DEVICE_ALLOCATE ||
-                           event->call->effect == EFFECT_HOST_ALLOCATE;
     struct finding *finding = event->call->effect == EFFECT_HOST_ALLOCATE
                                   ? add_named_cause(inquiry, event, "host-memory")
                                   : add_device_cause(inquiry, event);
-    if (allocates)
-        finding->may_lead_to = ILLEGAL_ADDRESS;
+    finding->leaves_nothing = event->call->effect != EFFECT_LAUNCH;
     /* A caching allocator may have met the need from what it held, with no further call. */
     if (work_went_on(event))
         finding->confidence = confidence_at_most(finding->confidence, LIKELY);

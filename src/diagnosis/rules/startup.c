@@ -50,7 +50,7 @@ static struct finding *judge_uninitialised(struct inquiry *inquiry, const struct
     if (event->call->effect == EFFECT_INIT)
         return add_named_cause(inquiry, event, "startup");
     struct finding *finding = add_named_cause(inquiry, event, "no-init");
-    if (event->call->effect == EFFECT_QUERY || event->process->initialised)
+    if (event->call->effect == EFFECT_QUERY)
         add_context(inquiry, event, "a probe before CUDA was initialised")->provisional =
             !event->process->initialised && was_last_word(inquiry, event);
     return finding;
@@ -66,9 +66,9 @@ static struct finding *judge_library(struct inquiry *inquiry, const struct event
         finding->summary = "The program loaded the toolkit's stub of libcuda, not the driver.";
     }
     if (event->process->driver_path)
-        add_remark(inquiry, finding, "journal",
-                   text_format(inquiry->arena, "The driver library was %s",
-                               event->process->driver_path));
+        add_remark(
+            inquiry, finding, "journal",
+            text_format(inquiry->arena, "The driver library was %s", event->process->driver_path));
     if (event->recovery != UNRECOVERED || (is_stub && event->process->initialised))
         add_context(inquiry, event, "a later attempt succeeded");
     return finding;
@@ -82,5 +82,6 @@ void rule_startup(struct inquiry *inquiry, const struct event *event)
                               : failed_with(event, NOT_INITIALISED)
                                   ? judge_uninitialised(inquiry, event)
                                   : judge_library(inquiry, event);
-    finding->fatal = true;
+    finding->fatal |= !event->process->initialised;
+    finding->leaves_nothing = true;
 }

@@ -12,7 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SHELL_SIGNAL_BASE = 128 };
+enum {
+    SHELL_SIGNAL_BASE = 128
+};
 
 static struct {
     pid_t pid;

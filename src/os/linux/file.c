@@ -75,7 +75,9 @@ int os_read_file(struct arena *arena, const char *path, size_t limit, char **byt
 
 static int write_sparsely(int file, const char *bytes, size_t size)
 {
-    enum { BLOCK = 4096 };
+    enum {
+        BLOCK = 4096
+    };
     for (size_t at = 0; at < size;) {
         size_t length = size - at < BLOCK ? size - at : BLOCK;
         bool zeros = bytes[at] == 0 && memcmp(bytes + at, bytes + at + 1, length - 1) == 0;

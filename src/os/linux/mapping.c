@@ -23,7 +23,9 @@ static void overwrite_in_place(int file)
 
 static int reserve_and_map(int file, size_t size, struct os_mapping *mapping)
 {
-    enum { ATTEMPTS = 16 };
+    enum {
+        ATTEMPTS = 16
+    };
     overwrite_in_place(file);
     int error = EINTR;
     for (int attempt = 0; error == EINTR && attempt < ATTEMPTS; attempt++)

@@ -30,7 +30,10 @@ static void read_small_file(const char *path, char *text, size_t size)
 
 static uint64_t start_time(void)
 {
-    enum { NAME_FIELD = 2, START_TIME_FIELD = 22 };
+    enum {
+        NAME_FIELD = 2,
+        START_TIME_FIELD = 22
+    };
     char fields[512];
     read_small_file("/proc/self/stat", fields, sizeof fields);
     /* The name may hold spaces and brackets, so count from its closing bracket. */
@@ -61,7 +64,8 @@ bool os_state_folder(char path[OS_PATH_SIZE])
     if (os_environment("XDG_STATE_HOME", path) && path[0] == '/')
         return true;
     static const char below_home[] = "/.local/state";
-    if (!os_environment("HOME", path) || !path[0] || strlen(path) + sizeof below_home > OS_PATH_SIZE)
+    if (!os_environment("HOME", path) || !path[0] ||
+        strlen(path) + sizeof below_home > OS_PATH_SIZE)
         return false;
     memcpy(path + strlen(path), below_home, sizeof below_home);
     return true;
@@ -79,5 +83,6 @@ bool os_environment(const char *name, char value[OS_PATH_SIZE])
 bool os_shows_colour(FILE *stream)
 {
     const char *terminal = getenv("TERM");
-    return isatty(fileno(stream)) && terminal && strcmp(terminal, "dumb") != 0 && !getenv("NO_COLOR");
+    return isatty(fileno(stream)) && terminal && strcmp(terminal, "dumb") != 0 &&
+           !getenv("NO_COLOR");
 }

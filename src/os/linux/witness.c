@@ -20,7 +20,9 @@ void close_descriptors_from(int first)
 {
     DIR *folder = opendir("/proc/self/fd");
     if (!folder) {
-        enum { USUAL_LIMIT = 1024 };
+        enum {
+            USUAL_LIMIT = 1024
+        };
         for (int descriptor = first; descriptor < USUAL_LIMIT; descriptor++)
             close(descriptor);
         return;
@@ -80,7 +82,9 @@ struct witness witness_start(char **command)
 
 bool witness_saw(struct witness *witness, int signal)
 {
-    enum { PATIENCE_MILLISECONDS = 2000 };
+    enum {
+        PATIENCE_MILLISECONDS = 2000
+    };
     bool saw = false;
     struct pollfd answer = {.fd = witness->socket, .events = POLLIN};
     if (witness->socket < 0)

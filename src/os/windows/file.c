@@ -9,7 +9,9 @@
 /* ReadFile() and WriteFile() count in 32 bits. */
 static DWORD piece(size_t remaining)
 {
-    enum { LARGEST = 1 << 30 };
+    enum {
+        LARGEST = 1 << 30
+    };
     return remaining < LARGEST ? (DWORD)remaining : LARGEST;
 }
 

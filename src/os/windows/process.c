@@ -65,5 +65,6 @@ bool os_shows_colour(FILE *stream)
 {
     DWORD mode;
     return GetConsoleMode((HANDLE)_get_osfhandle(_fileno(stream)), &mode) &&
-           (mode & ENABLE_VIRTUAL_TERMINAL_PROCESSING) && !GetEnvironmentVariableW(L"NO_COLOR", NULL, 0);
+           (mode & ENABLE_VIRTUAL_TERMINAL_PROCESSING) &&
+           !GetEnvironmentVariableW(L"NO_COLOR", NULL, 0);
 }
