@@ -27,10 +27,10 @@ static struct object *find_stream(cu_handle handle)
     return own;
 }
 
-#define ENTER_WITH(object, found)                                                                  \
+#define ENTER_WITH(object, lookup)                                                                  \
     ENTER(NEEDS_CONTEXT);                                                                          \
-    if (!((object) = (found)))                                                                     \
-    return FAIL(CU_INVALID_HANDLE, "The " #object " is not valid")
+    if (!((object) = (lookup)))                                                                     \
+    return FAIL(CU_INVALID_HANDLE, "The handle is not valid")
 
 static void keep_first(_Atomic cu_result *kept, cu_result fault)
 {
@@ -143,11 +143,11 @@ cu_result cuCtxSynchronize(void)
     return wait_for(__func__, current_context);
 }
 
-cu_result cuCtxSynchronize_v2(cu_handle handle)
+cu_result cuCtxSynchronize_v2(cu_handle context)
 {
-    struct object *context;
-    ENTER_WITH(context, handle ? object_find(handle, OBJECT_CONTEXT) : current_context);
-    return wait_for(__func__, context);
+    struct object *found;
+    ENTER_WITH(found, context ? object_find(context, OBJECT_CONTEXT) : current_context);
+    return wait_for(__func__, found);
 }
 
 cu_result cuStreamCreate(cu_handle *stream, uint32_t flags)
@@ -159,62 +159,62 @@ cu_result cuStreamCreate(cu_handle *stream, uint32_t flags)
     return CU_OK;
 }
 
-cu_result cuStreamSynchronize(cu_handle handle)
+cu_result cuStreamSynchronize(cu_handle stream)
 {
-    struct object *stream;
-    ENTER_WITH(stream, find_stream(handle));
-    return wait_for(__func__, stream);
+    struct object *found;
+    ENTER_WITH(found, find_stream(stream));
+    return wait_for(__func__, found);
 }
 
-cu_result cuStreamSynchronize_ptsz(cu_handle handle)
+cu_result cuStreamSynchronize_ptsz(cu_handle stream)
 {
-    return cuStreamSynchronize(handle ? handle : PER_THREAD_STREAM);
+    return cuStreamSynchronize(stream ? stream : PER_THREAD_STREAM);
 }
 
-cu_result cuStreamQuery(cu_handle handle)
+cu_result cuStreamQuery(cu_handle stream)
 {
-    struct object *stream;
-    ENTER_WITH(stream, find_stream(handle));
-    return poll_for(__func__, stream);
+    struct object *found;
+    ENTER_WITH(found, find_stream(stream));
+    return poll_for(__func__, found);
 }
 
-cu_result cuStreamWaitEvent(cu_handle handle, cu_handle event, uint32_t flags)
+cu_result cuStreamWaitEvent(cu_handle stream, cu_handle event, uint32_t flags)
 {
     (void)flags;
-    struct object *stream;
-    ENTER_WITH(stream, object_find(event, OBJECT_EVENT) ? find_stream(handle) : NULL);
-    submit(stream, CU_OK);
-    keep_first(&stream->fault, object_find(event, OBJECT_EVENT)->fault);
+    struct object *found;
+    ENTER_WITH(found, object_find(event, OBJECT_EVENT) ? find_stream(stream) : NULL);
+    submit(found, CU_OK);
+    keep_first(&found->fault, object_find(event, OBJECT_EVENT)->fault);
     return CU_OK;
 }
 
-cu_result cuStreamBeginCapture_v2(cu_handle handle, int32_t mode)
+cu_result cuStreamBeginCapture_v2(cu_handle stream, int32_t mode)
 {
     (void)mode;
-    struct object *stream;
-    ENTER_WITH(stream, find_stream(handle));
-    stream->capture = object_new(OBJECT_GRAPH, current_context);
+    struct object *found;
+    ENTER_WITH(found, find_stream(stream));
+    found->capture = object_new(OBJECT_GRAPH, current_context);
     return CU_OK;
 }
 
 /* The graph needs no instantiation. */
-cu_result cuStreamEndCapture(cu_handle handle, cu_handle *graph)
+cu_result cuStreamEndCapture(cu_handle stream, cu_handle *graph)
 {
-    struct object *stream;
-    ENTER_WITH(stream, find_stream(handle));
-    struct object *captured = stream->capture;
-    stream->capture = NULL;
+    struct object *found;
+    ENTER_WITH(found, find_stream(stream));
+    struct object *captured = found->capture;
+    found->capture = NULL;
     if (!captured || captured->spoilt)
         return FAIL(CU_STREAM_CAPTURE_INVALIDATED, "The capture was invalidated");
     *graph = object_handle(captured);
     return CU_OK;
 }
 
-cu_result cuGraphLaunch(cu_handle graph, cu_handle handle)
+cu_result cuGraphLaunch(cu_handle graph, cu_handle stream)
 {
-    struct object *stream;
-    ENTER_WITH(stream, object_find(graph, OBJECT_GRAPH) ? find_stream(handle) : NULL);
-    submit(stream, object_find(graph, OBJECT_GRAPH)->fault);
+    struct object *found;
+    ENTER_WITH(found, object_find(graph, OBJECT_GRAPH) ? find_stream(stream) : NULL);
+    submit(found, object_find(graph, OBJECT_GRAPH)->fault);
     return CU_OK;
 }
 
@@ -226,27 +226,27 @@ cu_result cuEventCreate(cu_handle *event, uint32_t flags)
     return CU_OK;
 }
 
-cu_result cuEventRecord(cu_handle event, cu_handle handle)
+cu_result cuEventRecord(cu_handle event, cu_handle stream)
 {
-    struct object *stream;
+    struct object *found;
     struct object *recorded = object_find(event, OBJECT_EVENT);
-    ENTER_WITH(stream, recorded ? find_stream(handle) : NULL);
-    submit(stream, CU_OK);
-    recorded->fault = stream->fault;
+    ENTER_WITH(found, recorded ? find_stream(stream) : NULL);
+    submit(found, CU_OK);
+    recorded->fault = found->fault;
     recorded->busy = true;
     return CU_OK;
 }
 
-cu_result cuEventSynchronize(cu_handle handle)
+cu_result cuEventSynchronize(cu_handle event)
 {
-    struct object *event;
-    ENTER_WITH(event, object_find(handle, OBJECT_EVENT));
-    return wait_for(__func__, event);
+    struct object *found;
+    ENTER_WITH(found, object_find(event, OBJECT_EVENT));
+    return wait_for(__func__, found);
 }
 
-cu_result cuEventQuery(cu_handle handle)
+cu_result cuEventQuery(cu_handle event)
 {
-    struct object *event;
-    ENTER_WITH(event, object_find(handle, OBJECT_EVENT));
-    return poll_for(__func__, event);
+    struct object *found;
+    ENTER_WITH(found, object_find(event, OBJECT_EVENT));
+    return poll_for(__func__, found);
 }

@@ -67,7 +67,7 @@ class Store:
         self.recorded_environment = (
             {
                 "LD_PRELOAD": SANITIZER,
-                "ASAN_OPTIONS": "detect_leaks=0:handle_segv=0:handle_abort=0:verify_asan_link_order=0",
+                "ASAN_OPTIONS": "detect_leaks=0:handle_segv=0:verify_asan_link_order=0",
             }
             if SANITIZER
             else {}

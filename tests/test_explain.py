@@ -30,9 +30,8 @@ def test_every_kind_of_path_gives_the_same_fault(store, incident):
         [journal, incident],
     ):
         assert store.verdict(*paths)["first_fault"] == stored["first_fault"]
-    assert list(stored)[:9] == [
-        "schema", "class", "confidence", "summary", "first_fault", "consequences", "evidence", "actions", "missing",
-    ]  # fmt: skip
+    fixed_keys = "schema class confidence summary first_fault consequences evidence actions missing"
+    assert " ".join(stored).startswith(fixed_keys)
 
 
 def test_a_restart_does_not_hide_the_fault(store, incident):

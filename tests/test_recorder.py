@@ -82,7 +82,7 @@ ORDINARY = {
     "git": [
         "sh",
         "-c",
-        "cd $(mktemp -d -p .) && git init -q -b main && echo a >f && git add f && git write-tree && git fsck",
+        "cd $(mktemp -d -p .) && git init -q && echo a >f && git add f && git write-tree",
     ],
 }
 

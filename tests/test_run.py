@@ -159,7 +159,7 @@ def test_colour_only_on_a_terminal_that_wants_it(store, terminal):
 @pytest.mark.parametrize("target", ["run", "program"])
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 def test_a_requested_stop_is_no_incident(store, number, target):
-    code = "signal.signal(signal.SIGINT, signal.SIG_DFL); signal.signal(signal.SIGHUP, signal.SIG_DFL)\n"
+    code = f"signal.signal({int(number)}, signal.SIG_DFL)\n"
     with store.start(*python(code + WAITING)) as run:
         pid = int(run.stdout.readline())
         os.kill(run.pid if target == "run" else pid, number)

@@ -8,18 +8,18 @@ static bool share_a_clock(struct moment first, struct moment second)
            strcmp(first.clock, second.clock) == 0;
 }
 
-enum order event_order(const struct event *first, const struct event *second)
+enum order event_order(const struct event *one, const struct event *other)
 {
-    if (first->process && first->process == second->process && first != second) {
-        if (first->kind == EVENT_PROCESS_END || second->kind == EVENT_PROCESS_END)
-            return second->kind == EVENT_PROCESS_END ? BEFORE : AFTER;
-        if (first->at.ticks != second->at.ticks)
-            return first->at.ticks < second->at.ticks ? BEFORE : AFTER;
+    if (one->process && one->process == other->process && one != other) {
+        if (one->kind == EVENT_PROCESS_END || other->kind == EVENT_PROCESS_END)
+            return other->kind == EVENT_PROCESS_END ? BEFORE : AFTER;
+        if (one->at.ticks != other->at.ticks)
+            return one->at.ticks < other->at.ticks ? BEFORE : AFTER;
     }
-    if (!share_a_clock(first->at, second->at))
+    if (!share_a_clock(one->at, other->at))
         return UNORDERED;
-    int64_t gap = second->at.wall - first->at.wall;
-    int64_t doubt = first->at.uncertainty + second->at.uncertainty;
+    int64_t gap = other->at.wall - one->at.wall;
+    int64_t doubt = one->at.uncertainty + other->at.uncertainty;
     return gap > doubt ? BEFORE : gap < -doubt ? AFTER : UNORDERED;
 }
 

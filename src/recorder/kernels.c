@@ -67,8 +67,9 @@ uint32_t kernels_ask(cu_handle handle)
 
     struct os_shield shield = os_shield_raise();
     this_thread.in_own_call = true;
-    enum kernel_kind kind =
-        kernels_recall(handle).kind == KERNEL_OF_LIBRARY ? KERNEL_OF_LIBRARY : KERNEL_FUNCTION;
+    enum kernel_kind kind = kernels_recall(handle).kind;
+    if (kind == KERNEL_UNSEEN)
+        kind = KERNEL_FUNCTION;
     const char *name = ask_as(driver, handle, kind);
     if (!name) {
         kind = kind == KERNEL_FUNCTION ? KERNEL_OF_LIBRARY : KERNEL_FUNCTION;

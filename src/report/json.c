@@ -73,7 +73,7 @@ static struct object describe_launch(struct arena *arena, const struct call *cal
 
 static json_t *describe_kernel(struct arena *arena, const struct first_fault *fault)
 {
-    if (!fault->kernel)
+    if (!fault->kernel || !fault->event->call)
         return json_null();
     struct object object = describe_launch(arena, fault->event->call);
     put(object, "file", json_null());
@@ -100,7 +100,7 @@ static struct object describe_event(struct arena *arena, const struct event *eve
     struct object object = new_object(arena);
     put_text(object, "call", event->call ? event->call->name : NULL);
     put(object, "code",
-        event->kind == EVENT_FAILED_CALL ? json_integer(event->call->result) : json_null());
+        event->call && event->kind == EVENT_FAILED_CALL ? json_integer(event->call->result) : json_null());
     put_text(object, "error",
              !error               ? NULL
              : error->driver_name ? error->driver_name

@@ -30,8 +30,9 @@ int main(int count, char **arguments)
     printf("errno kept: %d\n", errno == EDOM);
     show("private driver, absent name", dlsym(driver, "cuNoSuchFunction"));
     show("private driver, default", dlsym(RTLD_DEFAULT, "cuMemAlloc_v2"));
-    printf("stable: %d\n", dlsym(driver, "cuMemAlloc_v2") == dlsym(driver, "cuMemAlloc_v2"));
-    dlsym(driver, "cuNoSuchFunction");
+    const void *before = dlsym(driver, "cuMemAlloc_v2");
+    printf("stable: %d\n", before == dlsym(driver, "cuMemAlloc_v2"));
+    printf("left unread: %p\n", dlsym(driver, "cuNoSuchFunction"));
     show("success clears an old error", dlsym(driver, "cuInit"));
 
     void *library = count > 1 ? dlopen(arguments[1], RTLD_LAZY | RTLD_LOCAL) : NULL;
