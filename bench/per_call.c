@@ -6,7 +6,9 @@
  * is the recorder's whole cost with a warm cache. bench/launch_loop.cu measures a real GPU.
  */
 #include "base/array.h"
+#include "base/text.h"
 #include "os/clock.h"
+#include "os/file.h"
 #include "sim/api.h"
 
 #include <dlfcn.h>
@@ -24,6 +26,7 @@ enum {
 
 struct worker {
     pthread_t thread;
+    size_t processor;
     cu_handle stream;
     cu_handle event;
     double nanoseconds[2][ROUNDS]; /* direct, and through the recorder */
@@ -92,6 +95,10 @@ static void *find_directly(const char *symbol)
 static void *work(void *argument)
 {
     struct worker *worker = argument;
+    cpu_set_t own;
+    CPU_ZERO(&own);
+    CPU_SET(worker->processor, &own);
+    sched_setaffinity(0, sizeof own, &own);
     if (cuCtxSetCurrent(context) || cuStreamCreate(&worker->stream, CU_NON_BLOCKING_STREAM) ||
         cuEventCreate(&worker->event, 0))
         abort();
@@ -123,10 +130,39 @@ static double typical(struct worker *workers, unsigned count, int recorded)
     return sum / count;
 }
 
-static void measure(unsigned threads)
+/* One processor of each core that we may use, so that no two threads share a core. */
+static unsigned find_cores(size_t processors[CPU_SETSIZE])
+{
+    cpu_set_t allowed;
+    cpu_set_t taken;
+    unsigned count = 0;
+    CPU_ZERO(&taken);
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    for (size_t processor = 0; processor < CPU_SETSIZE; processor++) {
+        if (!CPU_ISSET(processor, &allowed))
+            continue;
+        struct arena arena = {0};
+        char *siblings;
+        size_t size;
+        const char *path = text_format(
+            &arena, "/sys/devices/system/cpu/cpu%zu/topology/thread_siblings_list", processor);
+        size_t core = os_read_file(&arena, path, OS_PATH_SIZE, &siblings, &size)
+                          ? processor
+                          : strtoul(siblings, NULL, 10);
+        arena_release(&arena);
+        if (!CPU_ISSET(core, &taken))
+            processors[count++] = processor;
+        CPU_SET(core, &taken);
+    }
+    return count;
+}
+
+static void measure(const size_t *processors, unsigned threads)
 {
     struct arena arena = {0};
     struct worker *workers = arena_allocate(&arena, threads, sizeof *workers);
+    for (unsigned i = 0; i < threads; i++)
+        workers[i].processor = processors[i];
     pthread_barrier_init(&in_step, NULL, threads);
     for (unsigned i = 1; i < threads; i++)
         if (pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0)
@@ -161,16 +197,15 @@ int main(void)
         fputs("per_call: needs the simulated driver, and to be run by firstfault run\n", stderr);
         return 1;
     }
-    cpu_set_t cores;
-    sched_getaffinity(0, sizeof cores, &cores);
-    const unsigned thread_counts[] = {1, (unsigned)CPU_COUNT(&cores)};
+    size_t processors[CPU_SETSIZE] = {0};
+    const unsigned thread_counts[] = {1, find_cores(processors)};
 
     puts("| Nanoseconds a call  | Threads | Direct | Recorded | Added | Budget | Of budget |\n"
          "|---------------------|--------:|-------:|---------:|------:|-------:|----------:|");
     for (size_t i = 0; i < COUNT_OF(thread_counts); i++) {
         for (subject = subjects; subject < subjects + COUNT_OF(subjects); subject++) {
             direct = find_directly(subject->symbol);
-            measure(thread_counts[i]);
+            measure(processors, thread_counts[i]);
         }
     }
     printf("\nOne reading of the cycle counter: %.1f ns\n", clock_cost());

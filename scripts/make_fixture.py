@@ -17,7 +17,9 @@ GPU_UUID_OFFSET = 24
 
 def scrub_text(text: bytes) -> bytes:
     """Never makes the text longer."""
-    text = re.sub(rb"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", b"00000000-0000-0000-0000-000000000000", text)
+    text = re.sub(
+        rb"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", b"00000000-0000-0000-0000-000000000000", text
+    )
     return re.sub(rb"(?<![\w.])\.*/[\w./+-]+/([\w.+-]+)", rb"/x/\1", text)
 
 

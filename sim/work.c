@@ -27,9 +27,9 @@ static struct object *find_stream(cu_handle handle)
     return own;
 }
 
-#define ENTER_WITH(object, lookup)                                                                  \
+#define ENTER_WITH(object, lookup)                                                                 \
     ENTER(NEEDS_CONTEXT);                                                                          \
-    if (!((object) = (lookup)))                                                                     \
+    if (!((object) = (lookup)))                                                                    \
     return FAIL(CU_INVALID_HANDLE, "The handle is not valid")
 
 static void keep_first(_Atomic cu_result *kept, cu_result fault)

@@ -110,7 +110,9 @@ static void report_no_fault(const struct inquiry *inquiry, struct verdict *verdi
     verdict->inconclusive = evidence->has_gaps || (!recorded && !seen_to_end);
     const bool unexplained = ending_is_bad(ending) && (!recorded || ending->signal);
     verdict->fault_class = verdict->inconclusive || unexplained ? CLASS_UNKNOWN : CLASS_NONE;
-    verdict->confidence = verdict->fault_class == CLASS_NONE && recorded ? LIKELY : POSSIBLE;
+    verdict->confidence = verdict->fault_class == CLASS_NONE && recorded && !ending_is_bad(ending)
+                              ? LIKELY
+                              : POSSIBLE;
     verdict->summary = evidence->has_gaps
                            ? "The record is incomplete, and what there is of it shows no fault."
                            : text_format(arena, "%s%s.", seen, outcome);

@@ -63,6 +63,8 @@ journal_begin_call(const struct journal_writer *writer, const struct journal_pen
     atomic_store_explicit(&slot->outcome, (uint32_t)JOURNAL_IN_FLIGHT, memory_order_release);
     atomic_signal_fence(memory_order_release);
     journal_fill_slot(slot, call);
+    /* The driver's locks wait for these stores, so the next ones should find their line at hand. */
+    __builtin_prefetch(slot + 2, 1);
 
     if (call->ticks >
         atomic_load_explicit(&ring->anchor_ticks, memory_order_relaxed) + ticks_between_anchors)

@@ -55,8 +55,10 @@ forward_poll(cu_handle handle, const struct hook *hook, uintptr_t caller)
 
     cu_result (*poll)(cu_handle) = atomic_load_explicit(&hook->target, memory_order_relaxed);
     cu_result result = poll(handle);
-    if (result == CU_NOT_READY || (result == CU_OK && this_thread.polled_stamp == stamp &&
-                                   this_thread.polled_handle == polled))
+    if (__builtin_expect(result == CU_NOT_READY ||
+                             (result == CU_OK && this_thread.polled_stamp == stamp &&
+                              this_thread.polled_handle == polled),
+                         1))
         return result;
     return record_poll(hook, polled, stamp, result,
                        caller ? caller : (uintptr_t)__builtin_return_address(0));

@@ -100,7 +100,8 @@ static struct object describe_event(struct arena *arena, const struct event *eve
     struct object object = new_object(arena);
     put_text(object, "call", event->call ? event->call->name : NULL);
     put(object, "code",
-        event->call && event->kind == EVENT_FAILED_CALL ? json_integer(event->call->result) : json_null());
+        event->call && event->kind == EVENT_FAILED_CALL ? json_integer(event->call->result)
+                                                        : json_null());
     put_text(object, "error",
              !error               ? NULL
              : error->driver_name ? error->driver_name

@@ -24,7 +24,7 @@ static void write_heading(struct page *page, const struct verdict *verdict)
     const char *name = fault_class_names[verdict->fault_class];
     page_write(page, NULL, "firstfault: ");
     if (verdict->fault_class == CLASS_NONE)
-        page_write(page, PAGE_GREEN, "no fault found");
+        page_write(page, PAGE_GREEN, "no CUDA fault found");
     else if (verdict->fault_class == CLASS_UNKNOWN)
         page_write(page, PAGE_YELLOW, verdict->inconclusive ? "cannot tell" : "cause unknown");
     else

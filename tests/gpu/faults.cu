@@ -56,8 +56,8 @@ static int device_assert()
 {
     int value;
     check_label<<<1, 1>>>(12);
-    return cudaMemcpy(&value, values, sizeof value, cudaMemcpyDeviceToHost) !=
-           0; // meets the assert
+    cudaError_t error = cudaMemcpy(&value, values, 4, cudaMemcpyDeviceToHost); // meets the assert
+    return error != cudaSuccess;
 }
 
 static int bad_launch()

@@ -69,7 +69,8 @@ static struct finding *judge_library(struct inquiry *inquiry, const struct event
         add_remark(
             inquiry, finding, "journal",
             text_format(inquiry->arena, "The driver library was %s", event->process->driver_path));
-    if (event->recovery != UNRECOVERED || (is_stub && event->process->initialised && event->call->effect == EFFECT_QUERY))
+    if (event->recovery != UNRECOVERED ||
+        (is_stub && event->process->initialised && event->call->effect == EFFECT_QUERY))
         add_context(inquiry, event, "a later attempt succeeded");
     return finding;
 }

@@ -70,9 +70,12 @@ thunk_stubs:
 begin_function dispatch
     cmpb $ROUTE_QUIET, HOOK_ROUTE(%r11)
     jb recorded_route
-    ja poll_route
+    je quiet_route
+    movq %r11, %rsi
+    jmp intercept_poll
 
     /* A getter whose arguments are all in registers. Success touches nothing. */
+quiet_route:
     push_word %r11
     call *HOOK_TARGET(%r11)
     pop_word %rdi
@@ -82,10 +85,6 @@ begin_function dispatch
 1:  movl %eax, %esi
     movq (%rsp), %rdx
     jmp intercept_quiet_failure
-
-poll_route:
-    movq %r11, %rsi
-    jmp intercept_poll
 
 recorded_route:
     /* Builds the array that recorder/thunks.h describes. */

@@ -1,0 +1,63 @@
+"""Recordings from a real GPU, in each version of the formats, still open and mean the same."""
+
+import tarfile
+
+import pytest
+from harness import ROOT, judgement, suspects
+
+FIXTURES = ROOT / "tests/fixtures"
+
+# The judgement, the call, its result, the caller, and the suspects.
+FAULTS = {
+    "v1/illegal-access": (
+        "application likely cuCtxSynchronize 700 illegal_access",
+        ["scale", "scatter"],
+    ),
+    "v1/second-stream": ("application likely cuStreamSynchronize 700 second_stream", ["scatter"]),
+    "v1/device-assert": ("application likely cuMemcpyDtoH 710 device_assert", ["check_label"]),
+    "v1/bad-launch": ("application certain cuLaunchKernel 1 bad_launch", []),
+    "v1/out-of-memory": ("application certain cuMemAlloc 2 out_of_memory", []),
+    "v1/fork-after-init": ("application likely cuCtxGetCurrent 3 use_after_fork", []),
+    "v1/no-kernel-image": ("environment likely cuLibraryGetKernel 209 main", []),
+    "v1/no-device": ("environment likely cuInit 100 main", []),
+    "v1/pytorch-index": (
+        "application likely cuLaunchKernel 710 at::native::gpu_reduce_kernel",
+        ["at::native::index_elementwise_kernel"],
+    ),
+}
+HEALTHY = ["v1/resnet-healthy", "v1/pytorch-retry-healthy"]
+
+
+def open_fixture(store, name, folder):
+    with tarfile.open(FIXTURES / f"{name}.tar.xz") as archive:
+        for member in archive:
+            (folder / member.name).write_bytes(archive.extractfile(member).read())
+    assert store.explain(folder).stderr == ""
+    return store.verdict(folder)
+
+
+def without_arguments(name):
+    return name.split("<")[0]
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_fault(store, tmp_path, name):
+    verdict = open_fixture(store, name, tmp_path)
+    fault = verdict["first_fault"]
+    caller = without_arguments(fault["caller"]["function"])
+    gist = " ".join([*judgement(verdict), fault["call"], str(fault["code"]), caller])
+    assert (gist, [without_arguments(suspect) for suspect in suspects(verdict)]) == FAULTS[name]
+
+
+@pytest.mark.parametrize("name", HEALTHY)
+def test_healthy(store, tmp_path, name):
+    verdict = open_fixture(store, name, tmp_path)
+    assert judgement(verdict) == ("none", "likely")
+    assert verdict["history"]
+
+
+def test_no_fixture_is_forgotten():
+    stored = {
+        f"{path.parent.name}/{path.name.split('.')[0]}" for path in FIXTURES.glob("*/*.tar.xz")
+    }
+    assert stored == {*FAULTS, *HEALTHY}
