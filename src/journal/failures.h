@@ -38,6 +38,6 @@ static inline void journal_note_success(struct journal_writer *writer, uint16_t 
 {
     uint64_t threshold =
         atomic_load_explicit(&writer->recovery_threshold[function], memory_order_relaxed);
-    if (threshold && amount >= threshold - 1)
+    if (RARELY(threshold) && amount >= threshold - 1)
         journal_mark_recoveries(writer, function, amount);
 }

@@ -18,13 +18,13 @@ struct journal_pen journal_take_ring(struct journal_writer *writer, uint32_t thr
 /* The pen stays usable: it moves to the shared ring. */
 void journal_give_back_ring(struct journal_writer *writer, struct journal_pen *pen);
 
-void journal_refresh_anchor(const struct journal_pen *pen);
+SELDOM_CALLED void journal_refresh_anchor(const struct journal_pen *pen);
 
 /* Adds to a counter of the pen's ring, and returns what it held before. */
 static inline uint64_t journal_ring_add(const struct journal_pen *pen, _Atomic uint64_t *counter,
                                         uint64_t amount)
 {
-    if (pen->shared)
+    if (RARELY(pen->shared))
         return atomic_fetch_add_explicit(counter, amount, memory_order_relaxed);
     uint64_t before = atomic_load_explicit(counter, memory_order_relaxed);
     atomic_store_explicit(counter, before + amount, memory_order_relaxed);
@@ -32,7 +32,7 @@ static inline uint64_t journal_ring_add(const struct journal_pen *pen, _Atomic u
 }
 
 /* Writes all of a slot but its outcome. The check makes the order of the stores irrelevant. */
-static inline void journal_fill_slot(struct journal_slot *slot, const struct journal_call *call)
+ALWAYS_INLINE void journal_fill_slot(struct journal_slot *slot, const struct journal_call *call)
 {
     uint64_t checked = (uint32_t)call->context | (uint64_t)journal_call_check(call) << 32;
     atomic_store_explicit(&slot->origin, call->origin, memory_order_relaxed);
@@ -44,14 +44,14 @@ static inline void journal_fill_slot(struct journal_slot *slot, const struct jou
 }
 
 /* Records a call as in flight. */
-static inline __attribute__((always_inline)) struct journal_slot *
-journal_begin_call(const struct journal_writer *writer, const struct journal_pen *pen,
-                   const struct journal_call *call)
+ALWAYS_INLINE struct journal_slot *journal_begin_call(const struct journal_writer *writer,
+                                                      const struct journal_pen *pen,
+                                                      const struct journal_call *call)
 {
     const uint64_t ticks_between_anchors = UINT64_C(1) << 30;
     struct journal_ring *ring = pen->ring;
     uint64_t index;
-    if (atomic_load_explicit(&writer->frozen, memory_order_relaxed))
+    if (RARELY(atomic_load_explicit(&writer->frozen, memory_order_relaxed)))
         index = JOURNAL_MAIN_CALLS +
                 journal_ring_add(pen, &ring->aftermath_written, 1) % JOURNAL_AFTERMATH_CALLS;
     else
@@ -66,8 +66,8 @@ journal_begin_call(const struct journal_writer *writer, const struct journal_pen
     /* The driver's locks wait for these stores, so the next ones should find their line at hand. */
     __builtin_prefetch(slot + 2, 1);
 
-    if (call->ticks >
-        atomic_load_explicit(&ring->anchor_ticks, memory_order_relaxed) + ticks_between_anchors)
+    if (RARELY(call->ticks > atomic_load_explicit(&ring->anchor_ticks, memory_order_relaxed) +
+                                 ticks_between_anchors))
         journal_refresh_anchor(pen);
     return slot;
 }
@@ -80,17 +80,17 @@ static inline bool journal_slot_holds(const struct journal_slot *slot,
 }
 
 /* Moves the entry of a call, in its slot too, to as long before its return as a slot can hold. */
-uint64_t journal_shorten_call(struct journal_slot *slot, struct journal_call call,
-                              uint64_t returned_ticks);
+SELDOM_CALLED uint64_t journal_shorten_call(struct journal_slot *slot, struct journal_call call,
+                                            uint64_t returned_ticks);
 
 /* May move `call->ticks` later. */
-static inline void journal_end_call(struct journal_slot *slot, struct journal_call *call,
+ALWAYS_INLINE void journal_end_call(struct journal_slot *slot, struct journal_call *call,
                                     int32_t result, uint64_t returned_ticks)
 {
-    if (!journal_slot_holds(slot, call))
+    if (RARELY(!journal_slot_holds(slot, call)))
         return;
     uint64_t elapsed = returned_ticks - call->ticks;
-    if (elapsed > UINT32_MAX) {
+    if (RARELY(elapsed > UINT32_MAX)) {
         call->ticks = journal_shorten_call(slot, *call, returned_ticks);
         elapsed = returned_ticks - call->ticks;
     }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/compiler.h"
 #include "journal/format.h"
 #include "os/mapping.h"
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/compiler.h"
 #include "base/hash.h"
 
 #include <stdatomic.h>
@@ -33,8 +34,10 @@ static inline uint64_t handle_map_get(struct handle_map *map, uint64_t handle)
     for (unsigned probe = 0; probe < HANDLE_MAP_PROBES; probe++) {
         struct handle_slot *slot = handle_map_probe(map, handle, probe);
         uint64_t found = atomic_load_explicit(&slot->handle, memory_order_relaxed);
-        if (found == handle || !found)
-            return found ? atomic_load_explicit(&slot->value, memory_order_relaxed) : 0;
+        if (USUALLY(found == handle))
+            return atomic_load_explicit(&slot->value, memory_order_relaxed);
+        if (!found)
+            break;
     }
     return 0;
 }

@@ -24,6 +24,8 @@ static uint8_t choose_route(const struct driver_function *function)
 {
     if (function->role == ROLE_STREAM_POLL || function->role == ROLE_EVENT_POLL)
         return ROUTE_POLL;
+    if (function->role == ROLE_LAUNCH)
+        return ROUTE_LAUNCH;
     if (function->role == ROLE_QUIET && !function->stack_words)
         return ROUTE_QUIET;
     return function->stack_words <= SHORT_STACK_WORDS ? ROUTE_SHORT : ROUTE_FULL;

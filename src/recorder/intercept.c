@@ -1,31 +1,17 @@
-/* The path of every call but getters and polls: read the arguments, record, forward, learn. */
+/* The path of every call but getters, polls and the usual launch: read the arguments, record,
+ * forward, learn. */
 #include "journal/failures.h"
 #include "os/clock.h"
 #include "recorder/attachment.h"
 #include "recorder/failure.h"
 #include "recorder/kernels.h"
+#include "recorder/learning.h"
 #include "recorder/lookup.h"
 #include "recorder/places.h"
 #include "recorder/polls.h"
 #include "recorder/roles.h"
 #include "recorder/session.h"
 #include "recorder/thunks.h"
-
-#define RELAXED(field) atomic_load_explicit(&(field), memory_order_relaxed)
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
-static uint32_t argument32(const uint64_t *words, unsigned position)
-{
-    return (uint32_t)argument(words, position);
-}
-
-/* What a successful call has stored through its first argument. */
-static uint64_t first_output(const uint64_t *words)
-{
-    const uint64_t *output = (const uint64_t *)argument(words, 1);
-    return output ? *output : 0;
-}
 
 static uint64_t forward(const struct hook *hook, const uint64_t *words)
 {
@@ -77,67 +63,9 @@ ALWAYS_INLINE bool read_launch(struct journal_call *call, uint8_t role, const ui
     return settled;
 }
 
-/* Remembers what a successful call has shown, and completes its record. */
-static __attribute__((noinline)) void learn(struct journal_call *call, uint8_t role,
-                                            const uint64_t *words)
-{
-    /* A context shows that cuInit has succeeded, even if another tool kept that call from us. */
-    if (role == ROLE_INIT || role == ROLE_CONTEXT_CREATE || role == ROLE_CONTEXT_RETAIN)
-        attachment_after_init();
-    switch (role) {
-    case ROLE_STREAM_CREATE:
-    case ROLE_EVENT_CREATE:
-        if (this_thread.gpu == JOURNAL_NO_GPU)
-            places_discover();
-        call->object = first_output(words);
-        places_adopt(call->object);
-        break;
-    case ROLE_DEVICE_ALLOCATE:
-    case ROLE_PITCH_ALLOCATE:
-        journal_ring_add(&this_thread.pen, &this_thread.pen.ring->allocated_bytes, call->amount);
-        call->object = first_output(words);
-        break;
-    case ROLE_HOST_ALLOCATE:
-        call->object = first_output(words);
-        break;
-    case ROLE_FUNCTION_LOOKUP:
-    case ROLE_KERNEL_LOOKUP:
-        kernels_looked_up(first_output(words),
-                          role == ROLE_KERNEL_LOOKUP ? KERNEL_OF_LIBRARY : KERNEL_FUNCTION,
-                          (const char *)argument(words, 3));
-        break;
-    case ROLE_KERNEL_FUNCTION:
-        kernels_function_of(first_output(words), argument(words, 2));
-        break;
-    case ROLE_CONTEXT_WAIT:
-        if (call->object)
-            call->context = places_context_id(call->object);
-        break;
-    case ROLE_CONTEXT_CREATE:
-        places_context_created(first_output(words));
-        break;
-    case ROLE_CONTEXT_RETAIN:
-        places_set_context(first_output(words), (int32_t)argument32(words, 2));
-        break;
-    case ROLE_CONTEXT_SWITCH:
-        places_refresh();
-        break;
-    case ROLE_CONTEXT_END:
-        kernels_unloaded();
-        places_refresh();
-        break;
-    case ROLE_UNLOAD:
-        kernels_unloaded();
-        break;
-    default:
-        break;
-    }
-}
-
 /* `call` is passed by value so that the fast path can keep its own copy in registers. */
-static __attribute__((noinline)) void fail(const struct hook *hook, struct journal_call call,
-                                           struct journal_slot *slot, cu_result result,
-                                           const uint64_t *words)
+NEVER_INLINE void fail(const struct hook *hook, struct journal_call call, struct journal_slot *slot,
+                       cu_result result, const uint64_t *words)
 {
     const struct driver_function *function = hook->function;
     bool looks_up = function->role == ROLE_FUNCTION_LOOKUP || function->role == ROLE_KERNEL_LOOKUP;
@@ -153,9 +81,8 @@ static __attribute__((noinline)) void fail(const struct hook *hook, struct journ
     failure_record(hook, &call, slot, result, words[RETURN_ADDRESS_WORD]);
 }
 
-static __attribute__((noinline)) void complete(const struct hook *hook, struct journal_call call,
-                                               struct journal_slot *slot, bool name_settled,
-                                               const uint64_t *words)
+NEVER_INLINE void complete(const struct hook *hook, struct journal_call call,
+                           struct journal_slot *slot, bool name_settled, const uint64_t *words)
 {
     const struct driver_function *function = hook->function;
     const uint8_t traits = roles[function->role].traits;
@@ -166,12 +93,12 @@ static __attribute__((noinline)) void complete(const struct hook *hook, struct j
     if (!name_settled)
         call.object |= kernels_ask(argument(words, function->object));
     if (traits & TRAIT_TEACHES)
-        learn(&call, function->role, words);
+        learn_from_success(&call, function->role, words);
     journal_amend_call(slot, &call);
 }
 
 /* Success leaves no record, so getters and look-ups alone open no journal. */
-static __attribute__((noinline)) uint64_t intercept_silent(struct hook *hook, const uint64_t *words)
+NEVER_INLINE uint64_t intercept_silent(struct hook *hook, const uint64_t *words)
 {
     const struct driver_function *function = hook->function;
     if (hook->route == ROUTE_POLL)
@@ -187,7 +114,7 @@ static __attribute__((noinline)) uint64_t intercept_silent(struct hook *hook, co
 
     struct journal_call call = read_call(hook, words);
     if (result == CU_OK) {
-        learn(&call, function->role, words);
+        learn_from_success(&call, function->role, words);
     } else {
         call.ticks = os_ticks();
         fail(hook, call, NULL, result, words);
@@ -198,11 +125,11 @@ static __attribute__((noinline)) uint64_t intercept_silent(struct hook *hook, co
 /*
  * Reading the clock is half of a call's cost, so it is read once: on entry, or for work that is
  * submitted, on return. The other end is then known only to lie beyond the thread's last reading.
- * Inlined, so that constant arguments leave only the code that they need.
  */
-ALWAYS_INLINE uint64_t record(const struct hook *hook, const uint64_t *words, uint8_t role,
-                              uint8_t traits, bool is_short)
+ALWAYS_INLINE uint64_t record(const struct hook *hook, const uint64_t *words, bool is_short)
 {
+    const uint8_t role = RELAXED(hook->role);
+    const uint8_t traits = RELAXED(hook->traits);
     struct journal_call call = read_call(hook, words);
     if (role == ROLE_PITCH_ALLOCATE)
         call.amount = argument(words, 3) * argument(words, 4);
@@ -214,9 +141,9 @@ ALWAYS_INLINE uint64_t record(const struct hook *hook, const uint64_t *words, ui
 
     const uint64_t returned = is_short ? forward_short(hook, words) : forward(hook, words);
 
-    if (UNLIKELY(!this_thread.pen.ring)) /* the call forked, and this is the child */
+    if (RARELY(!this_thread.pen.ring)) /* the call forked, and this is the child */
         return returned;
-    if (UNLIKELY((cu_result)returned != CU_OK)) {
+    if (RARELY((cu_result)returned != CU_OK)) {
         fail(hook, call, slot, (cu_result)returned, words);
         return returned;
     }
@@ -228,8 +155,8 @@ ALWAYS_INLINE uint64_t record(const struct hook *hook, const uint64_t *words, ui
     journal_end_call(slot, &call, CU_OK, returned_ticks);
     journal_note_success(&session_journal, RELAXED(hook->id),
                          traits & TRAIT_SIZED ? call.amount : 0);
-    if (UNLIKELY(traits & TRAIT_TEACHES || !name_settled ||
-                 (traits & TRAIT_SUBMITS && this_thread.gpu == JOURNAL_NO_GPU)))
+    if (RARELY(traits & TRAIT_TEACHES || !name_settled ||
+               (traits & TRAIT_SUBMITS && this_thread.gpu == JOURNAL_NO_GPU)))
         complete(hook, call, slot, name_settled, words);
     return returned;
 }
@@ -249,27 +176,14 @@ uint64_t intercept_call(struct hook *hook, const uint64_t *words)
         attachment_before_init(hook->target);
     else if (!hook->described)
         hook->described = true;
-    return record(hook, words, hook->role, hook->traits, false);
-}
-
-static __attribute__((noinline)) uint64_t record_launch(const struct hook *hook,
-                                                        const uint64_t *words)
-{
-    return record(hook, words, ROLE_LAUNCH, TRAIT_SUBMITS | TRAIT_LAUNCH, true);
-}
-
-static __attribute__((noinline)) uint64_t record_short(const struct hook *hook,
-                                                       const uint64_t *words)
-{
-    return record(hook, words, RELAXED(hook->role), RELAXED(hook->traits), true);
+    return record(hook, words, false);
 }
 
 uint64_t intercept_short_call(struct hook *hook, const uint64_t *words)
 {
-    if (UNLIKELY(!RELAXED(hook->described) || !this_thread.pen.ring))
+    if (RARELY(!RELAXED(hook->described) || !this_thread.pen.ring))
         return intercept_call(hook, words);
-    return RELAXED(hook->role) == ROLE_LAUNCH ? record_launch(hook, words)
-                                              : record_short(hook, words);
+    return record(hook, words, true);
 }
 
 cu_result intercept_quiet_failure(struct hook *hook, cu_result result, uintptr_t caller)

@@ -35,8 +35,8 @@ static void *wrap_if_driver(void *address, const char *name, const void *caller)
     return hook_wrap(address, name, function);
 }
 
-static __attribute__((noinline)) struct lookup_answer
-look_up_driver_name(void *handle, const char *name, const void *caller)
+NEVER_INLINE struct lookup_answer look_up_driver_name(void *handle, const char *name,
+                                                      const void *caller)
 {
     struct lookup_answer answer = {.pass_to = os_system_lookup()};
     if (is_left_alone(name))

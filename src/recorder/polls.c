@@ -8,9 +8,8 @@
 
 struct poll_stamp poll_stamps[1 << POLL_STAMP_BITS];
 
-static __attribute__((noinline)) cu_result record_poll(const struct hook *hook, cu_handle handle,
-                                                       uint64_t stamp, cu_result result,
-                                                       uintptr_t caller)
+NEVER_INLINE cu_result record_poll(const struct hook *hook, cu_handle handle, uint64_t stamp,
+                                   cu_result result, uintptr_t caller)
 {
     if (!session_is_recording())
         return result;
@@ -36,7 +35,7 @@ static __attribute__((noinline)) cu_result record_poll(const struct hook *hook, 
     return result;
 }
 
-static __attribute__((noinline)) uint64_t start_stamp(_Atomic uint64_t *shared_stamp)
+NEVER_INLINE uint64_t start_stamp(_Atomic uint64_t *shared_stamp)
 {
     uint64_t stamp = os_ticks();
     atomic_store_explicit(shared_stamp, stamp, memory_order_relaxed);
@@ -44,21 +43,18 @@ static __attribute__((noinline)) uint64_t start_stamp(_Atomic uint64_t *shared_s
 }
 
 /* A `caller` of 0 means the return address, which is read only if it is needed. */
-static inline __attribute__((always_inline)) cu_result
-forward_poll(cu_handle handle, const struct hook *hook, uintptr_t caller)
+ALWAYS_INLINE cu_result forward_poll(cu_handle handle, const struct hook *hook, uintptr_t caller)
 {
     cu_handle polled =
         handle ? handle : atomic_load_explicit(&hook->default_stream, memory_order_relaxed);
     uint64_t stamp = atomic_load_explicit(polls_stamp(polled), memory_order_acquire);
-    if (__builtin_expect(!stamp, 0))
+    if (RARELY(!stamp))
         stamp = start_stamp(polls_stamp(polled));
 
     cu_result (*poll)(cu_handle) = atomic_load_explicit(&hook->target, memory_order_relaxed);
     cu_result result = poll(handle);
-    if (__builtin_expect(result == CU_NOT_READY ||
-                             (result == CU_OK && this_thread.polled_stamp == stamp &&
-                              this_thread.polled_handle == polled),
-                         1))
+    if (USUALLY(result == CU_NOT_READY || (result == CU_OK && this_thread.polled_stamp == stamp &&
+                                           this_thread.polled_handle == polled)))
         return result;
     return record_poll(hook, polled, stamp, result,
                        caller ? caller : (uintptr_t)__builtin_return_address(0));

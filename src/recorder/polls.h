@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/compiler.h"
 #include "base/hash.h"
 #include "nvidia/driver_api.h"
 #include "recorder/hook.h"
@@ -30,7 +31,7 @@ static inline _Atomic uint64_t *polls_stamp(uint64_t handle)
 static inline void polls_advance(uint64_t handle, uint64_t returned_ticks)
 {
     _Atomic uint64_t *stamp = polls_stamp(handle);
-    if (atomic_load_explicit(stamp, memory_order_relaxed))
+    if (RARELY(atomic_load_explicit(stamp, memory_order_relaxed)))
         atomic_store_explicit(stamp, returned_ticks, memory_order_release);
 }
 

@@ -1,6 +1,7 @@
 /* The boundary between arch/ and C. */
 #pragma once
 
+#include "base/compiler.h"
 #include "nvidia/driver_api.h"
 #include "os/loader.h"
 #include "recorder/hook.h"
@@ -21,13 +22,22 @@ static inline uint64_t argument(const uint64_t *words, unsigned position)
     return words[position + (position > REGISTER_ARGUMENTS)];
 }
 
+static inline uint32_t argument32(const uint64_t *words, unsigned position)
+{
+    return (uint32_t)argument(words, position);
+}
+
 /* In assembly. */
 extern const char thunk_stubs[HOOK_COUNT][STUB_SIZE];
 uint64_t thunk_forward(const uint64_t *words, void *target, size_t stack_words);
 
 /* Called from assembly. Each returns what the program is to get. */
-uint64_t intercept_call(struct hook *hook, const uint64_t *words);
+SELDOM_CALLED uint64_t intercept_call(struct hook *hook, const uint64_t *words);
 uint64_t intercept_short_call(struct hook *hook, const uint64_t *words);
+cu_result intercept_launch(cu_handle kernel, uint32_t grid_x, uint32_t grid_y, uint32_t grid_z,
+                           uint32_t block_x, uint32_t block_y, uint32_t block_z,
+                           uint32_t shared_bytes, cu_handle stream, uint64_t parameters,
+                           uint64_t extra, double hook_bits);
 cu_result intercept_quiet_failure(struct hook *hook, cu_result result, uintptr_t caller);
 cu_result intercept_poll(cu_handle handle, const struct hook *hook);
 

@@ -10,6 +10,7 @@
 #define ROUTE_SHORT 1 /* integers and pointers only, and no more of them than a launch has */
 #define ROUTE_QUIET 2
 #define ROUTE_POLL 3
+#define ROUTE_LAUNCH 4
 
 #define STUB_SIZE 16
 #define HOOK_COUNT 2048

@@ -71,6 +71,9 @@ begin_function dispatch
     cmpb $ROUTE_QUIET, HOOK_ROUTE(%r11)
     jb recorded_route
     je quiet_route
+    movq %r11, %xmm0
+    cmpb $ROUTE_LAUNCH, HOOK_ROUTE(%r11)
+    je intercept_launch
     movq %r11, %rsi
     jmp intercept_poll
 
