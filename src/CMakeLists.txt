@@ -38,7 +38,7 @@ set_source_files_properties(recorder/intercept.c PROPERTIES COMPILE_OPTIONS -fno
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/recorder/exports.map)
 target_link_options(recorder PRIVATE -static-libgcc
     LINKER:--version-script=${exports},--gc-sections,--exclude-libs=ALL,--as-needed
-    LINKER:-z,nodelete,-z,now,-z,defs)
+    LINKER:--wrap=_Unwind_Find_FDE,-z,nodelete,-z,now,-z,defs)
 set_target_properties(recorder PROPERTIES
     OUTPUT_NAME firstfault LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${exports})
 

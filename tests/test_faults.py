@@ -78,7 +78,7 @@ def test_every_error_gets_a_verdict_that_is_not_overconfident(tmp_path):
         done = store.run(BUILD / "examples/blur", sim=f"cuModuleLoadData={error['code']}")
         verdict = store.verdict()
         assert done.returncode == 1
-        if error["code"] in (4, 600):
+        if error["code"] == 600:
             assert verdict["class"] == "none"
             continue
         assert verdict["first_fault"]["code"] == error["code"]

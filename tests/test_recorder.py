@@ -141,6 +141,21 @@ def test_a_program_that_closes_every_descriptor(store):
     assert store.verdict()["first_fault"]["caller"]["file"] == "stress.c"
 
 
+@pytest.mark.parametrize("scenario", [pytest.param("coroutine", marks=unsanitized), "dlerror"])
+def test_recording_a_failure_disturbs_nothing(store, scenario):
+    done = store.run(PROGRAMS / "stress", scenario)
+    assert (done.returncode, done.stdout) == (0, "done\n")
+
+
+@unsanitized
+def test_a_program_with_no_free_descriptor_is_not_called_healthy(store):
+    code = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (3, 3)); " + FAULT
+    done = store.run(*python(code), sim="kernel:bad=700")
+    assert done.returncode == 0
+    assert "not recorded: Too many open files" in done.stderr
+    assert store.explain().returncode == 2
+
+
 def test_a_program_killed_at_random_points(store):
     for _ in range(25):
         shutil.rmtree(store.path, ignore_errors=True)

@@ -97,6 +97,29 @@ def test_a_signal_to_the_parent_reaches_our_parent(store):
         assert shell.stdout.readline() == "got it\n"
 
 
+def test_a_signal_to_all_that_mention_the_program_arrives_once(store):
+    with store.start(*python(LISTENING), str(store.path)) as run:
+        assert run.stdout.readline() == "ready\n"
+        subprocess.run(["pkill", f"-{int(signal.SIGRTMIN)}", "-f", f" {store.path}$"], check=True)
+        assert run.stdout.readline() == "SIGRTMIN\n"
+        run.send_signal(signal.SIGRTMIN + 1)
+        assert run.stdout.read() == ""
+
+
+@pytest.mark.parametrize("resumed", ["run", "program"])
+def test_a_program_that_suspends_itself(store, resumed):
+    with store.start("sh", "-c", "echo $$; kill -STOP $$; exit 4") as run:
+        pid = int(run.stdout.readline())
+        wait_until(lambda: state_of(run.pid) == "T")
+        os.kill(run.pid if resumed == "run" else pid, signal.SIGCONT)
+        assert run.wait(TIMEOUT) == 4
+
+
+def test_sockets_from_systemd_are_still_meant_for_the_program(store):
+    script = "LISTEN_PID=$$ exec \"$0\" run sh -c '[ $LISTEN_PID = $$ ]'"
+    assert store.bare("sh", "-c", script, FIRSTFAULT).returncode == 0
+
+
 class Terminal:
     """An interactive bash on a terminal of its own."""
 
@@ -108,6 +131,7 @@ class Terminal:
                 "env"
             ]
             environment.pop("NO_COLOR", None)
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
             os.execvpe("bash", ["bash", "--norc", "--noediting", "-i"], environment)
 
     def exchange(self, keys, expected):

@@ -152,3 +152,4 @@ def test_launches_that_the_ring_forgot_are_admitted(store, wait, admitted):
     )
     verdict = store.diagnose(PRELUDE + code, sim="kernel:bad=700")
     assert any("launches from before" in gap for gap in verdict["missing"]) == admitted
+    assert ("may be incomplete" in verdict["summary"]) == admitted

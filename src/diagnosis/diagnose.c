@@ -73,7 +73,7 @@ static void report_fault(const struct inquiry *inquiry, const struct resolution 
     verdict->first_fault = fault;
 
     const struct finding *fatal = resolution->fatal;
-    if (fatal && fatal->event->kind == EVENT_FAILED_CALL && !fault->kernel)
+    if (fatal)
         fault->suspects = fatal->suspects;
     if (fatal && fatal->event->kind == EVENT_FAILED_CALL && fatal != resolution->rival)
         ARRAY_PUSH(
@@ -92,7 +92,8 @@ static void report_fault(const struct inquiry *inquiry, const struct resolution 
     adopt(arena, rival, verdict);
 }
 
-static void report_no_fault(const struct inquiry *inquiry, struct verdict *verdict)
+static void report_no_fault(const struct inquiry *inquiry, const findings *believed,
+                            struct verdict *verdict)
 {
     struct arena *arena = inquiry->arena;
     const struct evidence *evidence = inquiry->evidence;
@@ -107,10 +108,13 @@ static void report_no_fault(const struct inquiry *inquiry, struct verdict *verdi
                        : verdict->history.count ? "No driver call failed but for routine reasons"
                                                 : "No driver call failed";
 
+    ARRAY_EACH (const struct finding, finding, believed)
+        add_texts(arena, &verdict->missing, &finding->missing);
     verdict->inconclusive = evidence->has_gaps || (!recorded && !seen_to_end);
     const bool unexplained = ending_is_bad(ending) && (!recorded || ending->signal);
     verdict->fault_class = verdict->inconclusive || unexplained ? CLASS_UNKNOWN : CLASS_NONE;
-    verdict->confidence = verdict->fault_class == CLASS_NONE && recorded && !ending_is_bad(ending)
+    verdict->confidence = verdict->fault_class == CLASS_NONE && recorded &&
+                                  !ending_is_bad(ending) && !verdict->missing.count
                               ? LIKELY
                               : POSSIBLE;
     verdict->summary = evidence->has_gaps
@@ -121,7 +125,8 @@ static void report_no_fault(const struct inquiry *inquiry, struct verdict *verdi
     else if (!evidence->has_gaps)
         ARRAY_PUSH(arena, &verdict->missing,
                    "a journal: the program never reached the driver, or it cannot be recorded "
-                   "because it is static or setuid, or drops LD_PRELOAD");
+                   "because it is static or setuid, drops LD_PRELOAD, or becomes a user who cannot "
+                   "write to the store");
     if (ending_is_bad(ending))
         ARRAY_PUSH(arena, &verdict->actions, "Read the program's own output for its reason.");
 }
@@ -142,6 +147,6 @@ struct verdict *diagnose(struct arena *arena, const struct knowledge *knowledge,
     if (resolution.first)
         report_fault(&inquiry, &resolution, verdict);
     else
-        report_no_fault(&inquiry, verdict);
+        report_no_fault(&inquiry, &resolution.believed, verdict);
     return verdict;
 }

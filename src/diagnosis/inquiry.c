@@ -19,7 +19,14 @@ struct finding *add_cause(struct inquiry *inquiry, const struct event *event, en
         assessment = knowledge_assessment(inquiry->knowledge, "unexplained");
     finding->fault_class = assessment->fault_class;
     finding->confidence = assessment->confidence;
-    finding->fatal = event->kind == EVENT_FAILED_CALL && was_last_word(inquiry, event);
+    if (is_grave(inquiry, event)) {
+        finding->gravity = GRAVITY_LOST_GPU;
+    } else if (event->kind == EVENT_FAILED_CALL && was_last_word(inquiry, event)) {
+        const struct ending *outcome = &inquiry->evidence->run.ending;
+        bool ended_run =
+            ending_is_bad(outcome) && event_is_followed_within(event, outcome->at, EPISODE);
+        finding->gravity = ended_run ? GRAVITY_ENDED_RUN : GRAVITY_ENDED_PROCESS;
+    }
     finding->summary = text_format(inquiry->arena, "%s.", phrase_event(inquiry, event));
     ARRAY_EACH (const char, message, &event->messages)
         add_remark(inquiry, finding, "driver",
@@ -67,6 +74,11 @@ bool error_is(const struct inquiry *inquiry, const struct event *event, enum err
     return error && error->kind == kind;
 }
 
+bool is_grave(const struct inquiry *inquiry, const struct event *event)
+{
+    return error_is(inquiry, event, ERROR_STICKY) || error_is(inquiry, event, ERROR_GRAVE);
+}
+
 bool failed_with(const struct event *event, int32_t code)
 {
     return event->kind == EVENT_FAILED_CALL && event->call->result == code;
@@ -83,22 +95,36 @@ const struct ending *ending_of(const struct inquiry *inquiry, const struct proce
     return unknown ? &inquiry->evidence->run.ending : &process->ending;
 }
 
-bool work_went_on(const struct event *event)
+static bool has_succeeded_since(const struct event *event, bool (*qualifies)(const struct call *))
 {
     const struct process *process = event->process;
     for (size_t i = process->calls.count; i-- > 0;) {
         const struct call *call = process->calls.items[i];
         if (call->takes_effect <= event->last_at.ticks)
             break;
-        if (call_is_work(call) && !call->result && !call->in_flight)
+        if (qualifies(call) && !call->result && !call->in_flight)
             return true;
     }
     return false;
 }
 
-bool was_last_word(const struct inquiry *inquiry, const struct event *event)
+bool work_went_on(const struct event *event)
+{
+    return has_succeeded_since(event, call_is_work);
+}
+
+bool work_finished_since(const struct event *event)
+{
+    return work_went_on(event) && has_succeeded_since(event, call_is_wait);
+}
+
+bool ended_badly_within(const struct inquiry *inquiry, const struct event *event, int64_t span)
 {
     const struct ending *ending = ending_of(inquiry, event->process);
-    return ending_is_bad(ending) && event_is_followed_within(event, ending->at, EPISODE) &&
-           !work_went_on(event);
+    return ending_is_bad(ending) && event_is_followed_within(event, ending->at, span);
+}
+
+bool was_last_word(const struct inquiry *inquiry, const struct event *event)
+{
+    return ended_badly_within(inquiry, event, EPISODE) && !work_went_on(event);
 }

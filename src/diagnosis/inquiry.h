@@ -22,23 +22,31 @@ enum rank {
     RANK_REPEAT,
 };
 
+/* In rising order. */
+enum gravity {
+    GRAVITY_SURVIVED,
+    GRAVITY_ENDED_PROCESS,
+    GRAVITY_ENDED_RUN, /* a failed call that was the last thing before the whole run failed */
+    GRAVITY_LOST_GPU,
+};
+
 struct finding {
     enum role role;
     enum rank rank;
     const struct event *event;
     const char *reason; /* for its class, or for being no fault; NULL if not worth a mention */
+    text_array missing;
 
     /* Causes. */
     enum fault_class fault_class;
     enum confidence confidence;
-    bool fatal;          /* it ended the process, or its use of CUDA */
+    enum gravity gravity;
     bool leaves_nothing; /* the caller has no address or handle, and may use it anyway */
     const char *summary;
     const struct kernel *kernel;
     suspects suspects;
     remarks evidence;
     text_array actions;
-    text_array missing;
 
     /* Consequences. */
     const struct event *follows;
@@ -69,6 +77,10 @@ void add_remark(struct inquiry *inquiry, struct finding *finding, const char *so
 /* NULL unless the event is a failed call with an error that is known. */
 const struct cuda_error *error_of(const struct inquiry *inquiry, const struct event *event);
 bool error_is(const struct inquiry *inquiry, const struct event *event, enum error_kind kind);
+
+/* A failure that no program can be expected to get over. */
+bool is_grave(const struct inquiry *inquiry, const struct event *event);
+
 bool failed_with(const struct event *event, int32_t code);
 
 /* A non-zero status or a signal, which nobody asked for. */
@@ -79,6 +91,12 @@ const struct ending *ending_of(const struct inquiry *inquiry, const struct proce
 
 /* Whether the process gave a GPU more work, with success, after the event's last occurrence. */
 bool work_went_on(const struct event *event);
+
+/* Whether the process saw work finish after the event's last occurrence. */
+bool work_finished_since(const struct event *event);
+
+/* Whether the process ended badly, at most `span` after the event. */
+bool ended_badly_within(const struct inquiry *inquiry, const struct event *event, int64_t span);
 
 /* Whether the process did no more work after the event, and soon ended badly. */
 bool was_last_word(const struct inquiry *inquiry, const struct event *event);

@@ -37,7 +37,7 @@ const char *phrase_ending(const struct inquiry *inquiry, const struct ending *en
 {
     if (ending->kind == ENDING_RUNNING)
         return "is still running";
-    if (ending->requested)
+    if (ending->requested && ending->kind != ENDING_VANISHED)
         return "was stopped on request";
     if (ending->kind == ENDING_EXITED)
         return text_format(inquiry->arena, "exited with status %d", ending->status);

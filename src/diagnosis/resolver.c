@@ -16,31 +16,28 @@ static findings believe(const struct inquiry *inquiry)
     return believed;
 }
 
-static bool is_fatal(const struct finding *finding)
-{
-    return finding->fatal;
-}
-
 static bool is_strong(const struct finding *finding)
 {
     return finding->confidence >= LIKELY;
 }
 
-static bool is_any(const struct finding *finding)
+/* The gravest. Among equals, the earliest; but of what was survived, a strong cause comes first. */
+static bool outweighs(const struct finding *one, const struct finding *other)
 {
-    (void)finding;
-    return true;
+    if (one->gravity != other->gravity)
+        return one->gravity > other->gravity;
+    if (one->gravity == GRAVITY_SURVIVED && is_strong(one) != is_strong(other))
+        return is_strong(one);
+    return event_order(one->event, other->event) == BEFORE;
 }
 
-static const struct finding *earliest_cause(const findings *believed,
-                                            bool (*qualifies)(const struct finding *finding))
+static const struct finding *find_gravest(const findings *believed)
 {
-    const struct finding *earliest = NULL;
+    const struct finding *gravest = NULL;
     ARRAY_EACH (const struct finding, finding, believed)
-        if (finding->role == ROLE_CAUSE && qualifies(finding) &&
-            (!earliest || event_order(finding->event, earliest->event) == BEFORE))
-            earliest = finding;
-    return earliest;
+        if (finding->role == ROLE_CAUSE && (!gravest || outweighs(finding, gravest)))
+            gravest = finding;
+    return gravest;
 }
 
 /* What comes of using a null address or handle. A certain finding has a reason of its own. */
@@ -54,19 +51,27 @@ static bool suggests_null(const struct finding *finding)
 
 static bool is_linked(const struct finding *cause, const struct finding *effect)
 {
-    return cause->event->process == effect->event->process &&
-           (effect->event->kind == EVENT_PROCESS_END ||
-            (cause->leaves_nothing && suggests_null(effect)));
+    if (cause->event->process != effect->event->process)
+        return false;
+    /* A program may abort over an error, but nothing from outside kills it for one. */
+    if (effect->event->kind == EVENT_PROCESS_END)
+        return cause->gravity != GRAVITY_SURVIVED && effect->fault_class == CLASS_APPLICATION;
+    return cause->leaves_nothing && suggests_null(effect);
 }
 
 /* A failure that the program ignored may be the real start of what then killed it. */
 static const struct finding *find_forerunner(const findings *believed, const struct finding *fatal)
 {
-    ARRAY_EACH (const struct finding, finding, believed)
-        if (finding->role == ROLE_CAUSE && event_order(finding->event, fatal->event) == BEFORE &&
-            event_is_followed_within(finding->event, fatal->event->at, EPISODE) &&
-            (is_linked(finding, fatal) || is_strong(finding) || !is_strong(fatal)))
+    ARRAY_EACH (const struct finding, finding, believed) {
+        const struct event *event = finding->event;
+        if (finding->role != ROLE_CAUSE || event->process != fatal->event->process ||
+            event_order(event, fatal->event) != BEFORE ||
+            !event_is_followed_within(event, fatal->event->at, EPISODE))
+            continue;
+        if (is_linked(finding, fatal) ||
+            (!work_finished_since(event) && (is_strong(finding) || !is_strong(fatal))))
             return finding;
+    }
     return NULL;
 }
 
@@ -78,7 +83,7 @@ static bool contradicts(const struct finding *first, const struct finding *other
         return false;
     /* An error that may be the driver's or the hardware's is not explained by a slip before it. */
     if (other->fault_class == CLASS_UNKNOWN)
-        return other->fatal && !first->fatal && other->event->kind == EVENT_FAILED_CALL;
+        return other->gravity == GRAVITY_LOST_GPU && first->gravity != GRAVITY_LOST_GPU;
     return is_strong(first) && is_strong(other);
 }
 
@@ -102,30 +107,25 @@ struct resolution resolve(const struct inquiry *inquiry)
 {
     struct resolution resolution = {.believed = believe(inquiry)};
     const findings *believed = &resolution.believed;
-    const struct finding *fatal = earliest_cause(believed, is_fatal);
-    const struct finding *first = fatal ? find_forerunner(believed, fatal) : NULL;
-    enum confidence limit = inquiry->evidence->has_gaps ? LIKELY : CERTAIN;
-    if (first) {
-        resolution.fatal = fatal;
-        /* That it came first was observed. That it caused the other was not. */
-        if (fatal->event->kind == EVENT_FAILED_CALL)
-            limit = LIKELY;
-    }
-    if (!first)
-        first = fatal ? fatal : earliest_cause(believed, is_strong);
-    if (!first)
-        first = earliest_cause(believed, is_any);
-    if (!first) {
-        first = find_last_resort(inquiry, believed);
-        limit = POSSIBLE;
-    }
-    if (!first)
+    const struct finding *gravest = find_gravest(believed);
+    if (!gravest) {
+        resolution.first = find_last_resort(inquiry, believed);
+        resolution.confidence = POSSIBLE;
         return resolution;
+    }
 
-    resolution.first = first;
-    resolution.confidence = confidence_at_most(first->confidence, limit);
-    ARRAY_EACH (const struct finding, other, believed)
+    const struct finding *first =
+        gravest->gravity == GRAVITY_SURVIVED ? NULL : find_forerunner(believed, gravest);
+    resolution.fatal = first ? gravest : NULL;
+    resolution.first = first = first ? first : gravest;
+    /* That it came first was observed. That it caused the other was not. */
+    bool in_doubt = resolution.fatal || inquiry->evidence->has_gaps;
+    ARRAY_EACH (const struct finding, other, believed) {
+        in_doubt |= other->role == ROLE_CAUSE && other->fault_class != first->fault_class &&
+                    !is_linked(first, other);
         if (!resolution.rival && contradicts(first, other))
             resolution.rival = other;
+    }
+    resolution.confidence = confidence_at_most(first->confidence, in_doubt ? LIKELY : CERTAIN);
     return resolution;
 }

@@ -128,8 +128,7 @@ struct process {
     ARRAY_OF(struct driver_message) messages;
 
     ARRAY_OF(const struct call *) calls; /* the latest, in the order of `takes_effect` */
-    uint64_t calls_made;
-    uint64_t calls_complete_since; /* ticks; 0 if no call has been forgotten */
+    uint64_t calls_complete_since;       /* ticks; 0 if no call has been forgotten */
     bool calls_are_damaged;
     uint64_t allocated_bytes; /* ever, so no less than what it holds */
 };

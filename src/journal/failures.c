@@ -78,12 +78,17 @@ enum journal_claim journal_count_failure(struct journal_writer *writer,
 
     const uint64_t origin = occurrence->call->origin;
     const memory_order relaxed = memory_order_relaxed;
-    atomic_store_explicit(&failure->function, journal_origin_function(origin), relaxed);
+    if (atomic_exchange(&failure->recovery, JOURNAL_UNRECOVERED) != JOURNAL_UNRECOVERED) {
+        atomic_store(&failure->relapse_thread, journal_origin_thread(origin));
+        atomic_store(&failure->relapse_ticks, occurrence->returned_ticks);
+        atomic_store(&failure->relapse_wall, occurrence->wall);
+        atomic_store(&failure->relapse_amount, occurrence->amount);
+        atomic_store(&failure->relapse_after, atomic_load(&failure->count));
+    }
+    atomic_store_explicit(&failure->subject, (uint32_t)(origin >> 32), relaxed);
     atomic_store_explicit(&failure->latest_ticks, occurrence->returned_ticks, relaxed);
     atomic_store_explicit(&failure->latest_wall, occurrence->wall, relaxed);
     atomic_store_explicit(&failure->latest_amount, occurrence->amount, relaxed);
-    atomic_store_explicit(&failure->latest_thread, journal_origin_thread(origin), relaxed);
-    atomic_store_explicit(&failure->recovery, JOURNAL_UNRECOVERED, relaxed);
     atomic_fetch_add(&failure->count, 1);
     atomic_store(&writer->recovery_threshold[journal_origin_function(origin)], 1);
     *entry = failure;
@@ -97,20 +102,35 @@ void journal_publish_failure(struct journal_failure *entry,
     atomic_store(&entry->check, journal_check(report, sizeof *report));
 }
 
-void journal_mark_recoveries(struct journal_writer *writer, uint16_t function, uint64_t amount)
+/* Memory on one GPU says nothing of another. */
+static bool is_elsewhere(uint8_t failed_gpu, uint8_t gpu)
 {
+    return failed_gpu != gpu && failed_gpu != JOURNAL_NO_GPU && gpu != JOURNAL_NO_GPU;
+}
+
+void journal_mark_recoveries(struct journal_writer *writer, uint64_t origin, uint64_t amount)
+{
+    const uint16_t function = journal_origin_function(origin);
     /* Cleared first, so that a failure during the scan leaves it set. */
     atomic_store(&writer->recovery_threshold[function], 0);
     uint64_t smallest_unmet = UINT64_MAX;
     for (size_t i = 0; i < JOURNAL_FAILURE_CAPACITY; i++) {
         struct journal_failure *failure = &writer->failures[i];
-        if (!atomic_load(&failure->count) || atomic_load(&failure->function) != function ||
+        const uint64_t failed = (uint64_t)atomic_load(&failure->subject) << 32;
+        if (!atomic_load(&failure->count) || journal_origin_function(failed) != function ||
             atomic_load(&failure->recovery) == JOURNAL_FULL_SUCCESS)
             continue;
         uint64_t wanted = atomic_load(&failure->latest_amount);
-        atomic_store(&failure->recovery,
-                     amount >= wanted ? JOURNAL_FULL_SUCCESS : JOURNAL_LATER_SUCCESS);
-        if (amount < wanted && wanted < smallest_unmet)
+        if (wanted && is_elsewhere(journal_origin_gpu(failed), journal_origin_gpu(origin))) {
+            if (atomic_load(&failure->recovery) == JOURNAL_UNRECOVERED)
+                wanted = 0;
+        } else if (amount >= wanted) {
+            atomic_store(&failure->recovery, JOURNAL_FULL_SUCCESS);
+            continue;
+        } else {
+            atomic_store(&failure->recovery, JOURNAL_LATER_SUCCESS);
+        }
+        if (wanted < smallest_unmet)
             smallest_unmet = wanted;
     }
     uint64_t clear = 0;

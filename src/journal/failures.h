@@ -30,14 +30,14 @@ enum journal_claim journal_count_failure(struct journal_writer *writer,
 void journal_publish_failure(struct journal_failure *entry,
                              const struct journal_failure_report *report);
 
-void journal_mark_recoveries(struct journal_writer *writer, uint16_t function, uint64_t amount);
+void journal_mark_recoveries(struct journal_writer *writer, uint64_t origin, uint64_t amount);
 
 /* Tells the function's earlier failures that it has now succeeded. Nearly free if it has none. */
-static inline void journal_note_success(struct journal_writer *writer, uint16_t function,
+static inline void journal_note_success(struct journal_writer *writer, uint64_t origin,
                                         uint64_t amount)
 {
-    uint64_t threshold =
-        atomic_load_explicit(&writer->recovery_threshold[function], memory_order_relaxed);
+    uint64_t threshold = atomic_load_explicit(
+        &writer->recovery_threshold[journal_origin_function(origin)], memory_order_relaxed);
     if (RARELY(threshold) && amount >= threshold - 1)
-        journal_mark_recoveries(writer, function, amount);
+        journal_mark_recoveries(writer, origin, amount);
 }

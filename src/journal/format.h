@@ -217,10 +217,17 @@ struct journal_failure {
     _Atomic uint64_t latest_ticks;
     _Atomic int64_t latest_wall;
     _Atomic uint64_t latest_amount;
-    _Atomic uint32_t latest_thread;
     _Atomic uint32_t recovery; /* since the latest occurrence */
-    _Atomic uint32_t function;
+    _Atomic uint32_t subject;  /* function:16, gpu:8 */
     _Atomic uint32_t other_sites;
+
+    /* The first occurrence after the latest recovery, if there has been one. */
+    _Atomic uint32_t relapse_thread;
+    _Atomic uint64_t relapse_after; /* how many occurrences came before it; written last */
+    _Atomic uint64_t relapse_ticks;
+    _Atomic int64_t relapse_wall;
+    _Atomic uint64_t relapse_amount;
+
     struct journal_failure_report report;
 };
 
@@ -237,7 +244,7 @@ static_assert(sizeof(struct journal_gpu) == 40, "the format is fixed");
 static_assert(sizeof(struct journal_function) == 8, "the format is fixed");
 static_assert(sizeof(struct journal_slot) == 64, "the format is fixed");
 static_assert(sizeof(struct journal_ring) == 64, "the format is fixed");
-static_assert(sizeof(struct journal_failure) == 416, "the format is fixed");
+static_assert(sizeof(struct journal_failure) == 448, "the format is fixed");
 static_assert(sizeof(struct journal_message) == 280, "the format is fixed");
 
 static inline uint64_t journal_origin(uint32_t thread, uint16_t function, uint8_t gpu)

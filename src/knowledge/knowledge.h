@@ -28,6 +28,7 @@ enum error_kind {
     ERROR_OF_STARTUP, /* CUDA cannot be used */
     ERROR_OF_CODE,    /* a kernel cannot be loaded */
     ERROR_OF_CAPTURE, /* a stream capture is spoilt */
+    ERROR_GRAVE,      /* the driver itself is in trouble, whichever call says so */
     ERROR_KIND_COUNT,
 };
 

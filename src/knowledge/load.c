@@ -128,8 +128,8 @@ static void read_assessment(struct entry *entry)
 
 static void read_error(struct entry *entry)
 {
-    static const char *const kinds[ERROR_KIND_COUNT] = {"call", "sticky", "startup", "code",
-                                                        "capture"};
+    static const char *const kinds[ERROR_KIND_COUNT] = {"call", "sticky",  "startup",
+                                                        "code", "capture", "grave"};
     struct cuda_error *read = ARENA_NEW(entry->arena, struct cuda_error);
     read->code = number(entry, "code");
     read->driver_name = optional_text(entry, "driver");

@@ -103,6 +103,10 @@ void failure_record(const struct hook *hook, struct journal_call *call, struct j
     occurrence.site = hash_bytes(stack.addresses, stack.depth * sizeof *stack.addresses);
     if (role->effect == JOURNAL_EFFECT_LAUNCH || role->effect == JOURNAL_EFFECT_KERNEL_LOOKUP)
         occurrence.site = hash_word(occurrence.site, (uint32_t)call->object);
+    /* One allocator asks for all sizes, and a huge request is not the same failure as a small one.
+     */
+    if (occurrence.amount)
+        occurrence.site = hash_word(occurrence.site, (uint64_t)__builtin_clzll(occurrence.amount));
 
     struct journal_failure *entry = NULL;
     enum journal_claim claim = journal_count_failure(&session_journal, &occurrence, &entry);

@@ -61,20 +61,29 @@ static void bind(struct hook *hook, void *target, const struct driver_function *
     hook->route = choose_route(function);
 }
 
+/* All at once, because each use of the loader discards what the program has not read of dlerror. */
+static void bind_exports(void)
+{
+    /* Held for good: we keep its addresses, and the loader does not know that callers need it. */
+    void *driver = os_library_hold(DRIVER_LIBRARY);
+    for (size_t row = 0; row < DRIVER_FUNCTION_COUNT; row++) {
+        if (hooks[row].target)
+            continue;
+        void *target = os_next_symbol(driver_functions[row].symbol);
+        /* A driver that came with a privately loaded library is not in the global scope. */
+        if (!target && driver)
+            target = os_library_symbol(driver, driver_functions[row].symbol);
+        if (target)
+            bind(&hooks[row], target, &driver_functions[row], row);
+    }
+}
+
 bool hook_bind_export(struct hook *hook)
 {
     struct os_shield shield = os_shield_raise();
-    size_t row = (size_t)(hook - hooks);
-    /* Held for good: we keep the address, and the loader does not know that the caller needs it. */
-    void *driver = os_library_hold(DRIVER_LIBRARY);
-    void *target = os_next_symbol(driver_functions[row].symbol);
-    /* A driver that came with a privately loaded library is not in the global scope. */
-    if (!target && driver)
-        target = os_library_symbol(driver, driver_functions[row].symbol);
-    if (target)
-        bind(hook, target, &driver_functions[row], row);
+    bind_exports();
     os_shield_lower(shield);
-    return target != NULL;
+    return hook->target != NULL;
 }
 
 int32_t hook_absent_result(const struct hook *hook)
@@ -159,8 +168,10 @@ static bool is_defined_elsewhere(const char *name)
     return os_next_symbol(name) != NULL;
 }
 
-void hook_hide_absent_driver(void)
+void hook_prepare_exports(void)
 {
+    if (is_defined_elsewhere("cuInit"))
+        bind_exports();
     os_unbind_weak_references((uintptr_t)thunk_stubs[0],
                               (uintptr_t)thunk_stubs[DRIVER_FUNCTION_COUNT], is_defined_elsewhere);
 }

@@ -1,6 +1,6 @@
 /*
  * A hook is one wrapped pointer to a driver function, with a stub that the program calls instead.
- * The first DRIVER_FUNCTION_COUNT hooks are our exports, bound when first called. The others are
+ * The first DRIVER_FUNCTION_COUNT hooks are our exports. The others are
  * given out for the pointers that dlsym and cuGetProcAddress return. Hooks last for ever.
  */
 #pragma once
@@ -54,5 +54,8 @@ void hook_forget_descriptions(void);
 /* Returns the losses counted since the last call. */
 uint32_t hook_take_losses(void);
 
-/* Makes weak references to driver functions null again, where our exports alone define them. */
-void hook_hide_absent_driver(void);
+/*
+ * At start-up. Binds the exports if the driver is there already, and makes weak references to
+ * driver functions null again where our exports alone define them.
+ */
+void hook_prepare_exports(void);

@@ -153,8 +153,7 @@ ALWAYS_INLINE uint64_t record(const struct hook *hook, const uint64_t *words, bo
         polls_advance(role == ROLE_EVENT_RECORD ? call.object : call.stream, returned_ticks);
     }
     journal_end_call(slot, &call, CU_OK, returned_ticks);
-    journal_note_success(&session_journal, RELAXED(hook->id),
-                         traits & TRAIT_SIZED ? call.amount : 0);
+    journal_note_success(&session_journal, call.origin, traits & TRAIT_SIZED ? call.amount : 0);
     if (RARELY(traits & TRAIT_TEACHES || !name_settled ||
                (traits & TRAIT_SUBMITS && this_thread.gpu == JOURNAL_NO_GPU)))
         complete(hook, call, slot, name_settled, words);

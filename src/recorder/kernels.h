@@ -60,7 +60,7 @@ void kernels_forget_all(void);
 static inline uint32_t kernels_name(cu_handle handle, bool *settled)
 {
     struct kernel_note note = kernels_recall(handle);
-    *settled = note.settled && note.era == kernels_era();
+    *settled = note.settled & (note.era == kernels_era());
     return *settled ? note.name : 0;
 }
 

@@ -60,6 +60,6 @@ cu_result intercept_launch(cu_handle kernel, uint32_t grid_x, uint32_t grid_y, u
     const uint64_t returned_ticks = session_ticks();
     polls_advance(call.stream, returned_ticks);
     journal_end_call(slot, &call, CU_OK, returned_ticks);
-    journal_note_success(&session_journal, journal_origin_function(call.origin), 0);
+    journal_note_success(&session_journal, call.origin, 0);
     return CU_OK;
 }

@@ -133,14 +133,16 @@ __attribute__((constructor)) static void loaded(void)
     struct os_shield shield = os_shield_raise();
     if (atomic_load(&state) == SESSION_UNOPENED)
         prepare_once();
-    hook_hide_absent_driver();
+    hook_prepare_exports();
     os_shield_lower(shield);
 }
 
 static void leave_reason(char path[OS_PATH_SIZE], size_t stem_length, int error)
 {
     snprintf(path + stem_length, OS_PATH_SIZE - stem_length, ".%d" JOURNAL_OFF_SUFFIX, error);
-    os_write_file(path, "", 0);
+    /* A folder can be made with no free descriptor. */
+    if (os_write_file(path, "", 0) != 0)
+        os_make_folder(path);
 }
 
 static bool open_journal(void)

@@ -208,6 +208,29 @@ static void *pinned(struct reading *reading, const struct journal_recorded_call 
                     (uint32_t)call->result);
 }
 
+/* An allocator may fail and recover for days. Its final streak of failures is another event. */
+static void split_off_relapse(struct reading *reading, const struct journal_failure *failure,
+                              struct event *earlier)
+{
+    if (!failure->relapse_amount || !failure->relapse_after ||
+        failure->relapse_after >= earlier->count)
+        return;
+    struct call *call = ARENA_NEW(reading->arena, struct call);
+    *call = *earlier->call;
+    call->bytes = failure->relapse_amount;
+    call->thread = failure->relapse_thread;
+    call->began = call->returned = call->takes_effect = failure->relapse_ticks;
+
+    struct event *relapse = add_failure(reading, call, earlier->at);
+    *relapse = *earlier;
+    relapse->call = call;
+    relapse->at = moment(reading, failure->relapse_wall, failure->relapse_ticks);
+    relapse->count -= failure->relapse_after;
+    earlier->count = failure->relapse_after;
+    earlier->last_at = earlier->at;
+    earlier->recovery = RECOVERED;
+}
+
 static void read_failure(struct reading *reading, const struct journal_failure *failure,
                          const json_t *symbols)
 {
@@ -226,6 +249,7 @@ static void read_failure(struct reading *reading, const struct journal_failure *
                                                                    : UNRECOVERED;
     read_message(reading, report->message, event);
     source_read_stack(reading->arena, reading->journal, report, symbols, event);
+    split_off_relapse(reading, failure, event);
 }
 
 /* A poll comes just after the work whose return it covers. */
@@ -324,7 +348,6 @@ void source_read_journal(struct arena *arena, const struct stored_journal *store
         .driver_version = header->driver_version,
         .driver_path = note(&reading, JOURNAL_NOTE_DRIVER_PATH),
         .visible_devices = note(&reading, JOURNAL_NOTE_VISIBLE_DEVICES),
-        .calls_made = journal->calls_written,
         .calls_complete_since = journal->complete_since,
         .calls_are_damaged = journal->size < header->preamble.file_size || journal->damaged_entries,
         .allocated_bytes = journal->allocated_bytes,

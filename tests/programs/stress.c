@@ -2,6 +2,7 @@
 #include "base/array.h"
 #include "sim/api.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -9,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 enum {
@@ -131,6 +133,36 @@ static void flood(void)
         launch(innocent);
 }
 
+static void probe_and_leave(void)
+{
+    int32_t value;
+    cuPointerGetAttribute(&value, 1, 0);
+    puts("done");
+    fflush(stdout);
+    _exit(0);
+}
+
+/* Some coroutine libraries top a stack with a return address that is never meant to be used. */
+static void fail_on_a_coroutine(void)
+{
+    static ucontext_t main_context;
+    static ucontext_t coroutine;
+    static char stack[1 << 18];
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    makecontext(&coroutine, probe_and_leave, 0);
+    *(uint64_t *)coroutine.uc_mcontext.gregs[REG_RSP] = UINT64_C(0xdeaddeaddeaddead);
+    swapcontext(&main_context, &coroutine);
+}
+
+static void leave_dlerror_unread(void)
+{
+    uint64_t address;
+    if (dlopen("no-such-library.so", RTLD_LAZY) || cuMemAlloc_v2(&address, 8) || !cuMemFree_v2(1) ||
+        !dlerror())
+        abort();
+}
+
 int main(int count, char **arguments)
 {
     static const struct {
@@ -142,6 +174,8 @@ int main(int count, char **arguments)
         {"close", close_everything},
         {"killed", work_until_killed},
         {"flood", flood},
+        {"coroutine", fail_on_a_coroutine},
+        {"dlerror", leave_dlerror_unread},
     };
     if (count != 2 || cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) ||
         cuCtxSetCurrent(context) || cuModuleLoadData(&module, "image") ||

@@ -139,14 +139,15 @@ TEST(no_flood_of_failures_keeps_out_a_fatal_one)
     assert_in_range(journal.header->lost[JOURNAL_LOST_FAILURES], 1, 999);
 }
 
-TEST(recovery_depends_on_the_amount)
+TEST(recovery_depends_on_the_amount_and_the_gpu)
 {
     write_failure(2, 1, 1000, false);
-    journal_note_success(writer, FUNCTION + 1, 1000);
+    journal_note_success(writer, journal_origin(THREAD, FUNCTION + 1, 0), 1000);
+    journal_note_success(writer, journal_origin(THREAD, FUNCTION, 1), 1000);
     assert_int_equal(read_back().failures.items[0]->recovery, JOURNAL_UNRECOVERED);
-    journal_note_success(writer, FUNCTION, 999);
+    journal_note_success(writer, journal_origin(THREAD, FUNCTION, 0), 999);
     assert_int_equal(read_back().failures.items[0]->recovery, JOURNAL_LATER_SUCCESS);
-    journal_note_success(writer, FUNCTION, 1000);
+    journal_note_success(writer, journal_origin(THREAD, FUNCTION, 0), 1000);
     assert_int_equal(read_back().failures.items[0]->recovery, JOURNAL_FULL_SUCCESS);
     write_failure(2, 1, 1000, false);
     assert_int_equal(read_back().failures.items[0]->recovery, JOURNAL_UNRECOVERED);
@@ -215,7 +216,7 @@ int main(void)
         WITH_JOURNAL(a_long_call_keeps_its_time_of_return),
         WITH_JOURNAL(a_half_written_call_is_never_read),
         WITH_JOURNAL(no_flood_of_failures_keeps_out_a_fatal_one),
-        WITH_JOURNAL(recovery_depends_on_the_amount),
+        WITH_JOURNAL(recovery_depends_on_the_amount_and_the_gpu),
         WITH_JOURNAL(strings_are_shared_and_leave_room_for_essentials),
         WITH_JOURNAL(damage_is_refused_or_survived),
         WITH_JOURNAL(run_folders_have_safe_and_distinct_names),

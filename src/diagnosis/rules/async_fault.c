@@ -11,14 +11,36 @@ static bool is_first_report(const struct inquiry *inquiry, const struct event *e
     return true;
 }
 
+/* Names a kernel only if there is no other candidate, on record or off it. */
 static const char *name_culprit(struct arena *arena, const struct unfinished_work *work)
 {
+    if (work->graphs)
+        return work->kernels.count ? "the suspects include a CUDA graph"
+                                   : "the suspect is a CUDA graph";
+    if (!work->complete)
+        return "the list of suspects may be incomplete";
     if (work->kernels.count == 1)
         return text_format(arena, "the suspect is %s",
                            phrase_kernel(arena, work->kernels.items[0]->latest->kernel));
-    if (work->kernels.count)
-        return text_format(arena, "%zu kernels are suspects", work->kernels.count);
-    return work->graphs ? "a CUDA graph was unfinished" : "no kernel on record was unfinished";
+    return work->kernels.count ? text_format(arena, "%zu kernels are suspects", work->kernels.count)
+                               : "no kernel on record was unfinished";
+}
+
+static void mention_failed_allocation(struct inquiry *inquiry, struct finding *finding)
+{
+    const struct event *fault = finding->event;
+    const struct event *latest = NULL;
+    ARRAY_EACH (const struct event, event, &inquiry->evidence->events)
+        if (event->process == fault->process && failed_with(event, OUT_OF_MEMORY) &&
+            event->recovery == RECOVERED_WITH_LESS &&
+            event_is_followed_within(event, fault->at, EPISODE))
+            latest = event;
+    if (latest)
+        add_remark(inquiry, finding, "journal",
+                   text_format(inquiry->arena,
+                               "%s had just failed, and only smaller requests succeeded after it. "
+                               "If that went unchecked, a kernel was given a null pointer.",
+                               phrase_call(inquiry, latest->call)));
 }
 
 static void describe_work(struct inquiry *inquiry, struct finding *finding,
@@ -49,7 +71,6 @@ void rule_async_fault(struct inquiry *inquiry, const struct event *event)
     struct arena *arena = inquiry->arena;
     const struct cuda_error *error = error_of(inquiry, event);
     struct finding *finding = add_cause(inquiry, event, RANK_SPECIFIC, error->assessment);
-    finding->fatal = true;
     add_remark(
         inquiry, finding, "journal",
         event->process->launches_block && event->call->effect == EFFECT_LAUNCH
@@ -65,6 +86,8 @@ void rule_async_fault(struct inquiry *inquiry, const struct event *event)
     finding->summary = text_format(arena, "Work on the GPU failed with error %s; %s.",
                                    phrase_error(inquiry, error->code), name_culprit(arena, &work));
     describe_work(inquiry, finding, &work);
+    if (error->code == ILLEGAL_ADDRESS)
+        mention_failed_allocation(inquiry, finding);
     if (error->code == ASSERTION_FAILED)
         return;
 

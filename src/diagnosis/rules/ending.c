@@ -39,18 +39,29 @@ void rule_ending(struct inquiry *inquiry, const struct event *event)
         return;
     const struct ending *ending = &event->process->ending;
     const struct ending *outcome = &inquiry->evidence->run.ending;
+    /* Pools end their workers with a signal, as a matter of course. */
+    if (ending->kind == ENDING_VANISHED &&
+        (outcome->requested || (outcome->kind == ENDING_EXITED && !outcome->status))) {
+        struct finding *context =
+            add_context(inquiry, event,
+                        text_format(inquiry->arena, "the command that started it %s",
+                                    phrase_ending(inquiry, outcome)));
+        ARRAY_PUSH(inquiry->arena, &context->missing,
+                   "how a child process ended: a crash and a SIGTERM look alike from inside");
+        return;
+    }
     if (ending->requested || ending->kind == ENDING_EXITED) {
         add_context(inquiry, event, ending->requested && event->call ? "no fault in itself" : NULL);
         return;
     }
-    /* Pools end their workers with a signal, as a matter of course. */
-    if (ending->kind == ENDING_VANISHED && outcome->kind == ENDING_EXITED && !outcome->status) {
-        add_context(inquiry, event, "the command that started it succeeded");
-        return;
-    }
 
     struct finding *finding = add_named_cause(inquiry, event, choose_assessment(inquiry, event));
-    finding->fatal = ending->kind == ENDING_SIGNALLED;
+    if (ending->kind == ENDING_SIGNALLED)
+        finding->gravity = GRAVITY_ENDED_PROCESS;
+    if (!event->call)
+        ARRAY_PUSH(
+            inquiry->arena, &finding->missing,
+            "a getter, a poll or a context switch in flight: those are not recorded on entry");
     describe_calls(inquiry, finding);
     if (ending->inferred)
         add_remark(inquiry, finding, "supervisor",

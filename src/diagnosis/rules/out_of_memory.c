@@ -1,6 +1,13 @@
 /* Out of memory: was it retried, and could the request ever have been met? */
 #include "diagnosis/rules/rules.h"
 
+/* Managed memory may exceed the GPU's own. */
+static bool is_oversized(const struct call *call)
+{
+    return call->effect == EFFECT_DEVICE_ALLOCATE && call->gpu && call->gpu->memory_bytes &&
+           call->bytes > call->gpu->memory_bytes && !text_ends_with(call->name, "Managed");
+}
+
 static struct finding *add_device_cause(struct inquiry *inquiry, const struct event *event)
 {
     struct arena *arena = inquiry->arena;
@@ -9,7 +16,7 @@ static struct finding *add_device_cause(struct inquiry *inquiry, const struct ev
     if (call->effect != EFFECT_DEVICE_ALLOCATE || !total)
         return add_named_cause(inquiry, event, "memory");
 
-    if (call->bytes > total) {
+    if (is_oversized(call)) {
         struct finding *finding = add_named_cause(inquiry, event, "oversized");
         finding->confidence = find_caller(inquiry, event).vendor ? LIKELY : CERTAIN;
         finding->summary =
@@ -45,5 +52,6 @@ void rule_out_of_memory(struct inquiry *inquiry, const struct event *event)
         add_context(inquiry, event, "a retry succeeded");
     else if (event->recovery == RECOVERED_WITH_LESS)
         add_context(inquiry, event, "a smaller request succeeded afterwards")->provisional =
-            was_last_word(inquiry, event);
+            was_last_word(inquiry, event) ||
+            (is_oversized(event->call) && ended_badly_within(inquiry, event, EPISODE));
 }

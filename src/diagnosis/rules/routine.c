@@ -13,6 +13,9 @@ static bool applies(const struct routine_failure *routine, const struct event *e
 {
     if (!routine_matches(routine, event->call->name, event->call->result))
         return false;
+    /* Nobody submits work just to see whether it is accepted. */
+    if (routine->condition == ROUTINE_IF_SURVIVED)
+        return !call_is_work(event->call);
     if (routine->condition == ROUTINE_IF_RETRIED)
         return event->recovery != UNRECOVERED;
     return routine->condition != ROUTINE_IF_CLOSING || is_closing(event);
@@ -41,7 +44,7 @@ static bool vendor_coped(const struct inquiry *inquiry, const struct event *even
 void rule_routine(struct inquiry *inquiry, const struct event *event)
 {
     /* A kernel's fault is real whoever meets it, and however late. */
-    if (event->kind != EVENT_FAILED_CALL || error_is(inquiry, event, ERROR_STICKY) ||
+    if (event->kind != EVENT_FAILED_CALL || is_grave(inquiry, event) ||
         add_listed(inquiry, event) || error_is(inquiry, event, ERROR_OF_STARTUP))
         return;
 

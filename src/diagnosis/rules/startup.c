@@ -20,7 +20,9 @@ static struct finding *judge_no_device(struct inquiry *inquiry, const struct eve
     add_remark(inquiry, finding, "journal",
                visible ? text_format(inquiry->arena, "CUDA_VISIBLE_DEVICES was \"%s\".", visible)
                        : "CUDA_VISIBLE_DEVICES was not set.");
-    if (was_last_word(inquiry, event) || insisted(inquiry, event))
+    /* Only time links the two, so a program that took long to fail may have had another reason. */
+    const int64_t promptly = 2 * SECOND;
+    if (ended_badly_within(inquiry, event, promptly) || insisted(inquiry, event))
         return finding;
     if (ending_is_bad(ending_of(inquiry, event->process)))
         finding->confidence = POSSIBLE;
@@ -35,9 +37,10 @@ static struct finding *judge_fork(struct inquiry *inquiry, const struct event *e
     finding->summary = "CUDA was used in a child that was forked after its parent initialised it.";
     /* A worker usually hands its error to its parent, and exits in good order. */
     const struct ending *outcome = &inquiry->evidence->run.ending;
-    if (event->call->effect != EFFECT_QUERY)
+    const bool probes = event->call->effect == EFFECT_QUERY || event->call->effect == EFFECT_INIT;
+    if (!probes || (event->call->effect == EFFECT_INIT && insisted(inquiry, event)))
         finding->confidence = CERTAIN;
-    else if (!was_last_word(inquiry, event))
+    else if (event->call->effect == EFFECT_QUERY && !was_last_word(inquiry, event))
         add_context(inquiry, event, "a query in a forked child")->provisional =
             ending_is_bad(outcome) && event_is_followed_within(event, outcome->at, EPISODE);
     return finding;
@@ -83,6 +86,5 @@ void rule_startup(struct inquiry *inquiry, const struct event *event)
                               : failed_with(event, NOT_INITIALISED)
                                   ? judge_uninitialised(inquiry, event)
                                   : judge_library(inquiry, event);
-    finding->fatal |= !event->process->initialised;
     finding->leaves_nothing = true;
 }

@@ -1,5 +1,6 @@
 #include "os/child.h"
 
+#include "base/array.h"
 #include "base/calendar.h"
 #include "os/clock.h"
 #include "os/linux/witness.h"
@@ -7,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -19,8 +21,7 @@ enum {
 static struct {
     pid_t pid;
     struct witness witness;
-    bool suspended;
-    int suspension_asked_by;  /* a job-control signal that we have received, or 0 */
+    int suspended_by;         /* a signal, or 0 */
     int64_t stop_asked_until; /* an ending before this steady time answers a request to stop */
 } child;
 
@@ -43,6 +44,19 @@ static void let_go_of_descriptors(void)
     close_descriptors_from(STDERR_FILENO + 1);
 }
 
+/* systemd names the process that its sockets and its watchdog are meant for. */
+static void inherit_service_roles(void)
+{
+    static const char *const variables[] = {"LISTEN_PID", "WATCHDOG_PID"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *value = getenv(variables[i]);
+        char own[16];
+        snprintf(own, sizeof own, "%d", getpid());
+        if (value && strtol(value, NULL, 10) == getppid())
+            setenv(variables[i], own, 1);
+    }
+}
+
 enum os_start os_child_start(char **command, uint32_t *pid, int *error)
 {
     sigset_t all;
@@ -60,6 +74,7 @@ enum os_start os_child_start(char **command, uint32_t *pid, int *error)
         return OS_NO_PROCESS;
     }
     if (child.pid == 0) {
+        inherit_service_roles();
         sigaction(SIGCHLD, &inherited_action, NULL);
         sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
         *error = os_become(command);
@@ -85,16 +100,15 @@ static void note_intent(int signal)
     const int64_t grace = 120 * SECOND;
     if (signal == SIGTERM || signal == SIGINT)
         child.stop_asked_until = os_steady_time() + grace;
-    else if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU)
-        child.suspension_asked_by = signal;
-    else if (signal == SIGCONT)
-        child.suspension_asked_by = 0;
 }
 
 static void pass_on(const siginfo_t *received)
 {
     const int signal = received->si_signo;
     const bool sent_by_process = received->si_code <= 0;
+    if (sent_by_process && signal == SIGCONT && received->si_pid == child.witness.pid &&
+        child.witness.pid)
+        return;
     note_intent(signal);
     if (witness_saw(&child.witness, signal) && getpgid(child.pid) == getpgrp())
         return;
@@ -130,7 +144,7 @@ static bool reap(int *child_status)
             child.witness.pid = 0;
         if (pid != child.pid)
             continue;
-        child.suspended = WIFSTOPPED(status);
+        child.suspended_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
         *child_status = status;
         if (ended)
             return true;
@@ -144,11 +158,12 @@ struct os_ending os_child_wait(void)
     sigfillset(&all);
     int status = 0;
     while (!reap(&status)) {
-        /* The shell is waiting for us to stop. If a debugger stopped the child, nobody is. */
-        if (child.suspended && child.suspension_asked_by) {
-            raise_by_default(child.suspension_asked_by);
-            child.suspension_asked_by = 0;
+        /* A shell must see us stop too. Whoever resumes the program may know nothing of us. */
+        if (child.suspended_by && witness_watch(&child.witness, child.pid)) {
+            raise_by_default(child.suspended_by);
+            witness_watch(&child.witness, 0);
         }
+        child.suspended_by = 0;
         siginfo_t received;
         if (sigwaitinfo(&all, &received) > 0 && received.si_signo != SIGCHLD)
             pass_on(&received);

@@ -17,6 +17,28 @@ struct walk {
     bool reached_first;
 };
 
+/* Its unwind table stands in for one that is missing. It is never called. */
+static void unknown_code(void)
+{
+    __asm__ volatile("nop");
+}
+
+/*
+ * Where libgcc finds no table for a return address, it reads the code there in search of a signal
+ * frame. At the top of a coroutine's stack that address may be anything, and the read would crash
+ * the program. So the linker sends libgcc's search through here, where it always succeeds.
+ */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+const void *__real__Unwind_Find_FDE(uintptr_t address, void *bases);
+const void *__wrap__Unwind_Find_FDE(uintptr_t address, void *bases);
+
+const void *__wrap__Unwind_Find_FDE(uintptr_t address, void *bases)
+{
+    const void *table = __real__Unwind_Find_FDE(address, bases);
+    return table ? table : __real__Unwind_Find_FDE((uintptr_t)unknown_code, bases);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *context)
 {
     struct walk *walk = context;
@@ -25,7 +47,8 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *cont
         walk->reached_first = address == walk->addresses[0];
     else if (address)
         walk->addresses[walk->count++] = address;
-    return walk->count < walk->capacity ? _URC_NO_REASON : _URC_END_OF_STACK;
+    bool can_go_on = _Unwind_GetRegionStart(frame) != (uintptr_t)unknown_code;
+    return can_go_on && walk->count < walk->capacity ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 /* backtrace() would load libgcc_s on first use; this unwinder is linked in. */

@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -15,6 +16,15 @@
 #include <unistd.h>
 
 #define WITNESS_NAME "ff-witness"
+
+enum {
+    GLANCE_MILLISECONDS = 50
+};
+
+struct request {
+    int signal;    /* to ask about, or 0 */
+    pid_t program; /* to watch, or 0 */
+};
 
 void close_descriptors_from(int first)
 {
@@ -35,30 +45,59 @@ void close_descriptors_from(int first)
     closedir(folder);
 }
 
-/* `pkill firstfault` must miss the witness, or the signal would seem to have reached everyone. */
+/*
+ * Keeps the program's part of our command line and drops the rest, so that pkill finds the witness
+ * when it finds the program, and not when it finds only us.
+ */
 static void change_name(char **command)
 {
     prctl(PR_SET_NAME, WITNESS_NAME);
-    while (command[1])
-        command++;
-    char *start = program_invocation_name;
-    size_t size = (size_t)(*command + strlen(*command) - start);
-    memset(start, 0, size);
-    snprintf(start, size, WITNESS_NAME);
+    const size_t room = (size_t)(command[0] - program_invocation_name);
+    memset(program_invocation_name, ' ', room);
+    memcpy(program_invocation_name, WITNESS_NAME,
+           room < strlen(WITNESS_NAME) ? room : strlen(WITNESS_NAME));
 }
 
-static _Noreturn void answer_until_dismissed(int socket)
+static bool is_suspended(pid_t pid)
+{
+    char text[128];
+    snprintf(text, sizeof text, "/proc/%d/stat", pid);
+    int file = open(text, O_RDONLY);
+    ssize_t length = read(file, text, sizeof text - 1);
+    close(file);
+    text[length > 0 ? length : 0] = '\0';
+    const char *name_end = strrchr(text, ')');
+    return name_end && name_end[1] && (name_end[2] == 'T' || name_end[2] == 't');
+}
+
+/* Until the next request. It may take several tries, since our parent may not have stopped yet. */
+static void wake_parent_with(pid_t program)
+{
+    struct pollfd request = {.fd = STDIN_FILENO, .events = POLLIN};
+    while (poll(&request, 1, GLANCE_MILLISECONDS) == 0)
+        if (!is_suspended(program))
+            kill(getppid(), SIGCONT);
+}
+
+static bool has_received(int signal)
+{
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, signal);
+    /* systemd signals the processes of a service one by one. */
+    const struct timespec patience = {.tv_nsec = GLANCE_MILLISECONDS * MILLISECOND};
+    return sigtimedwait(&wanted, NULL, &patience) == signal;
+}
+
+static _Noreturn void serve_until_dismissed(int socket)
 {
     dup2(socket, STDIN_FILENO);
     close_descriptors_from(STDOUT_FILENO);
-    for (int signal; read(STDIN_FILENO, &signal, sizeof signal) == sizeof signal;) {
-        sigset_t wanted;
-        sigemptyset(&wanted);
-        sigaddset(&wanted, signal);
-        /* systemd signals the processes of a service one by one. */
-        const struct timespec patience = {.tv_nsec = 20 * MILLISECOND};
-        bool saw = sigtimedwait(&wanted, NULL, &patience) == signal;
-        if (write(STDIN_FILENO, &saw, sizeof saw) != sizeof saw)
+    for (struct request request; read(STDIN_FILENO, &request, sizeof request) == sizeof request;) {
+        if (request.program)
+            wake_parent_with(request.program);
+        bool saw = request.signal && has_received(request.signal);
+        if (request.signal && write(STDIN_FILENO, &saw, sizeof saw) != sizeof saw)
             break;
     }
     _exit(0);
@@ -72,12 +111,22 @@ struct witness witness_start(char **command)
     pid_t pid = fork();
     if (pid == 0) {
         change_name(command);
-        answer_until_dismissed(ends[1]);
+        serve_until_dismissed(ends[1]);
     }
     close(ends[1]);
     if (pid < 0)
         close(ends[0]);
     return (struct witness){.pid = pid, .socket = pid < 0 ? -1 : ends[0]};
+}
+
+static bool ask(const struct witness *witness, struct request request)
+{
+    return send(witness->socket, &request, sizeof request, MSG_NOSIGNAL) == sizeof request;
+}
+
+bool witness_watch(const struct witness *witness, pid_t program)
+{
+    return ask(witness, (struct request){.program = program});
 }
 
 bool witness_saw(struct witness *witness, int signal)
@@ -89,7 +138,7 @@ bool witness_saw(struct witness *witness, int signal)
     struct pollfd answer = {.fd = witness->socket, .events = POLLIN};
     if (witness->socket < 0)
         return false;
-    if (send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL) != sizeof signal ||
+    if (!ask(witness, (struct request){.signal = signal}) ||
         poll(&answer, 1, PATIENCE_MILLISECONDS) != 1 ||
         read(witness->socket, &saw, sizeof saw) != sizeof saw)
         witness_dismiss(witness);

@@ -19,6 +19,9 @@ struct witness witness_start(char **command);
 /* False if it cannot be known, since a signal is better repeated than lost. */
 bool witness_saw(struct witness *witness, int signal);
 
+/* Has the witness send us SIGCONT once `program` is no longer suspended. 0 ends the watch. */
+bool witness_watch(const struct witness *witness, pid_t program);
+
 void witness_dismiss(struct witness *witness);
 
 /* Closes every descriptor from `first` up. */
