@@ -1,7 +1,7 @@
 """Which kernels are suspects. In each story the kernel `bad` faults, and must be among them."""
 
 import pytest
-from harness import suspects
+from harness import PROGRAMS, suspects
 
 PRELUDE = "cu.start(); a, b = cu.stream(), cu.stream()\n"
 
@@ -153,3 +153,10 @@ def test_launches_that_the_ring_forgot_are_admitted(store, wait, admitted):
     verdict = store.diagnose(PRELUDE + code, sim="kernel:bad=700")
     assert any("launches from before" in gap for gap in verdict["missing"]) == admitted
     assert ("may be incomplete" in verdict["summary"]) == admitted
+
+
+@pytest.mark.parametrize("env", [{}, {"WAIT_ON_ANOTHER_THREAD": "1"}])
+def test_a_wait_in_a_burst_clears_exactly_what_came_before(store, env):
+    store.run(PROGRAMS / "stress", "burst", sim="kernel:late=700", env=env)
+    (suspect,) = store.verdict()["first_fault"]["suspects"]
+    assert (suspect["name"], suspect["launches"]) == ("late", 20)

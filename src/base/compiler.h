@@ -1,8 +1,11 @@
 /* Hints for the few paths on which every instruction counts. */
 #pragma once
 
+#include <stdatomic.h>
+
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NEVER_INLINE static __attribute__((noinline))
 #define SELDOM_CALLED __attribute__((cold))
 #define USUALLY(condition) __builtin_expect(!!(condition), 1)
+#define RELAXED(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
 #define RARELY(condition) __builtin_expect(!!(condition), 0)

@@ -64,7 +64,7 @@ struct call {
     int32_t result;
     /* Ticks. */
     uint64_t began;        /* it may have been later */
-    uint64_t returned;     /* exact for submitted work; UINT64_MAX if in flight */
+    uint64_t returned;     /* for submitted work, no wait covered it sooner; UINT64_MAX in flight */
     uint64_t takes_effect; /* work is queued by then; a wait covers what was queued by then */
 
     uint32_t thread;

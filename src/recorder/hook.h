@@ -25,8 +25,6 @@ struct hook {
     _Atomic bool described; /* this process's journal has its name */
 };
 
-#define RELAXED(field) atomic_load_explicit(&(field), memory_order_relaxed)
-
 static_assert(sizeof(struct hook) == HOOK_SIZE, "see layout.h");
 static_assert(offsetof(struct hook, target) == HOOK_TARGET, "see layout.h");
 static_assert(offsetof(struct hook, route) == HOOK_ROUTE, "see layout.h");

@@ -12,6 +12,7 @@
 #include "recorder/roles.h"
 #include "recorder/session.h"
 #include "recorder/thunks.h"
+#include "recorder/timing.h"
 
 static uint64_t forward(const struct hook *hook, const uint64_t *words)
 {
@@ -123,7 +124,7 @@ NEVER_INLINE uint64_t intercept_silent(struct hook *hook, const uint64_t *words)
 }
 
 /*
- * Reading the clock is half of a call's cost, so it is read once: on entry, or for work that is
+ * A call is timed at one end: on entry, or for work that is
  * submitted, on return. The other end is then known only to lie beyond the thread's last reading.
  */
 ALWAYS_INLINE uint64_t record(const struct hook *hook, const uint64_t *words, bool is_short)
@@ -135,8 +136,7 @@ ALWAYS_INLINE uint64_t record(const struct hook *hook, const uint64_t *words, bo
         call.amount = argument(words, 3) * argument(words, 4);
     const bool name_settled = !(traits & TRAIT_LAUNCH) || read_launch(&call, role, words);
     this_thread.message_length = 0;
-    call.ticks =
-        traits & TRAIT_SUBMITS && !(traits & TRAIT_JOINS) ? ++this_thread.ticks : session_ticks();
+    call.ticks = traits & TRAIT_SUBMITS && !(traits & TRAIT_JOINS) ? timing_next() : timing_now();
     struct journal_slot *slot = journal_begin_call(&session_journal, &this_thread.pen, &call);
 
     const uint64_t returned = is_short ? forward_short(hook, words) : forward(hook, words);
@@ -149,7 +149,7 @@ ALWAYS_INLINE uint64_t record(const struct hook *hook, const uint64_t *words, bo
     }
     uint64_t returned_ticks = call.ticks;
     if (traits & TRAIT_SUBMITS) {
-        returned_ticks = session_ticks();
+        returned_ticks = timing_submitted();
         polls_advance(role == ROLE_EVENT_RECORD ? call.object : call.stream, returned_ticks);
     }
     journal_end_call(slot, &call, CU_OK, returned_ticks);

@@ -9,6 +9,7 @@
 #include "recorder/polls.h"
 #include "recorder/session.h"
 #include "recorder/thunks.h"
+#include "recorder/timing.h"
 
 typedef cu_result launch_function(cu_handle, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t,
                                   uint32_t, uint32_t, cu_handle, uint64_t, uint64_t);
@@ -35,7 +36,7 @@ cu_result intercept_launch(cu_handle kernel, uint32_t grid_x, uint32_t grid_y, u
 
     const cu_handle default_stream = RELAXED(hook->default_stream);
     struct journal_call call = {
-        .ticks = ++this_thread.ticks,
+        .ticks = timing_next(),
         .origin = journal_origin(this_thread.id, RELAXED(hook->id), this_thread.gpu),
         .context = this_thread.context,
         .stream = stream ? stream : default_stream,
@@ -57,7 +58,7 @@ cu_result intercept_launch(cu_handle kernel, uint32_t grid_x, uint32_t grid_y, u
         failure_record(hook, &failed, slot, result, (uintptr_t)__builtin_return_address(0));
         return result;
     }
-    const uint64_t returned_ticks = session_ticks();
+    const uint64_t returned_ticks = timing_submitted();
     polls_advance(call.stream, returned_ticks);
     journal_end_call(slot, &call, CU_OK, returned_ticks);
     journal_note_success(&session_journal, call.origin, 0);

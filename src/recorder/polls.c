@@ -5,6 +5,7 @@
 #include "recorder/roles.h"
 #include "recorder/session.h"
 #include "recorder/thunks.h"
+#include "recorder/timing.h"
 
 struct poll_stamp poll_stamps[1 << POLL_STAMP_BITS];
 
@@ -15,7 +16,7 @@ NEVER_INLINE cu_result record_poll(const struct hook *hook, cu_handle handle, ui
         return result;
     bool of_stream = hook->function->role == ROLE_STREAM_POLL;
     struct journal_call call = {
-        .ticks = session_ticks(),
+        .ticks = timing_now(),
         .origin = journal_origin(this_thread.id, hook->id, this_thread.gpu),
         .context = this_thread.context,
         .stream = of_stream ? handle : 0,
@@ -37,7 +38,9 @@ NEVER_INLINE cu_result record_poll(const struct hook *hook, cu_handle handle, ui
 
 NEVER_INLINE uint64_t start_stamp(_Atomic uint64_t *shared_stamp)
 {
-    uint64_t stamp = os_ticks();
+    /* From here on, work that is submitted must be timed later than this. */
+    session_is_recording();
+    uint64_t stamp = timing_now();
     atomic_store_explicit(shared_stamp, stamp, memory_order_relaxed);
     return stamp;
 }

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "journal/ring.h"
-#include "os/clock.h"
 
 enum {
     THREAD_MESSAGE_SIZE = 400
@@ -13,8 +12,12 @@ enum {
 
 struct thread {
     struct journal_pen pen; /* holds no ring until the thread is being recorded */
-    uint64_t ticks;         /* its latest reading of the clock */
     uint32_t id;
+
+    /* See timing.h. */
+    uint64_t ticks;
+    uint8_t untimed_left;
+    bool in_burst;
 
     /* See places.h. */
     uint32_t context;
@@ -42,11 +45,6 @@ bool session_join(void);
 static inline bool session_is_recording(void)
 {
     return this_thread.pen.ring || session_join();
-}
-
-static inline uint64_t session_ticks(void)
-{
-    return this_thread.ticks = os_ticks();
 }
 
 bool session_is_exiting(void);

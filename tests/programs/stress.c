@@ -163,6 +163,33 @@ static void leave_dlerror_unread(void)
         abort();
 }
 
+static void *wait_for_all(void *unused)
+{
+    cuCtxSetCurrent(context);
+    cuCtxSynchronize();
+    return unused;
+}
+
+/* So fast that most launches are not timed. A wait must still fall between the right two. */
+static void burst(void)
+{
+    pthread_t thread;
+    cu_handle late;
+    cuModuleGetFunction(&late, module, "late");
+    for (int i = 0; i < 100; i++)
+        launch(innocent);
+    if (getenv("WAIT_ON_ANOTHER_THREAD")) {
+        start_threads(&thread, 1, wait_for_all);
+        join_threads(&thread, 1);
+    } else {
+        while (cuStreamQuery(0) != CU_OK)
+            continue;
+    }
+    for (int i = 0; i < 20; i++)
+        launch(late);
+    cuCtxSynchronize();
+}
+
 int main(int count, char **arguments)
 {
     static const struct {
@@ -174,6 +201,7 @@ int main(int count, char **arguments)
         {"close", close_everything},
         {"killed", work_until_killed},
         {"flood", flood},
+        {"burst", burst},
         {"coroutine", fail_on_a_coroutine},
         {"dlerror", leave_dlerror_unread},
     };
