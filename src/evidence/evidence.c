@@ -8,18 +8,18 @@ static bool share_a_clock(struct moment first, struct moment second)
            strcmp(first.clock, second.clock) == 0;
 }
 
-enum order event_order(const struct event *one, const struct event *other)
+enum order event_order(const struct event *left, const struct event *right)
 {
-    if (one->process && one->process == other->process && one != other) {
-        if (one->kind == EVENT_PROCESS_END || other->kind == EVENT_PROCESS_END)
-            return other->kind == EVENT_PROCESS_END ? BEFORE : AFTER;
-        if (one->at.ticks != other->at.ticks)
-            return one->at.ticks < other->at.ticks ? BEFORE : AFTER;
+    if (left->process && left->process == right->process && left != right) {
+        if (left->kind == EVENT_PROCESS_END || right->kind == EVENT_PROCESS_END)
+            return right->kind == EVENT_PROCESS_END ? BEFORE : AFTER;
+        if (left->at.ticks != right->at.ticks)
+            return left->at.ticks < right->at.ticks ? BEFORE : AFTER;
     }
-    if (!share_a_clock(one->at, other->at))
+    if (!share_a_clock(left->at, right->at))
         return UNORDERED;
-    int64_t gap = other->at.wall - one->at.wall;
-    int64_t doubt = one->at.uncertainty + other->at.uncertainty;
+    int64_t gap = right->at.wall - left->at.wall;
+    int64_t doubt = left->at.uncertainty + right->at.uncertainty;
     return gap > doubt ? BEFORE : gap < -doubt ? AFTER : UNORDERED;
 }
 

@@ -182,7 +182,7 @@ enum order {
     AFTER
 };
 
-enum order event_order(const struct event *one, const struct event *other);
+enum order event_order(const struct event *left, const struct event *right);
 
 /* Whether `later` is at most `span` after the last occurrence of `earlier`, and not before it. */
 bool event_is_followed_within(const struct event *earlier, struct moment later, int64_t span);

@@ -53,9 +53,7 @@ static void change_name(char **command)
 {
     prctl(PR_SET_NAME, WITNESS_NAME);
     const size_t room = (size_t)(command[0] - program_invocation_name);
-    memset(program_invocation_name, ' ', room);
-    memcpy(program_invocation_name, WITNESS_NAME,
-           room < strlen(WITNESS_NAME) ? room : strlen(WITNESS_NAME));
+    snprintf(program_invocation_name, room, "%-*s", (int)room - 1, WITNESS_NAME);
 }
 
 static bool is_suspended(pid_t pid)
