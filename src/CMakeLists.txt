@@ -11,7 +11,7 @@ else()
     add_library(os STATIC os/folders.c
         os/linux/child.c os/linux/clock.c os/linux/file.c os/linux/isolation.c
         os/linux/lifecycle.c os/linux/loader.c os/linux/mapping.c os/linux/process.c
-        os/linux/stack.c os/linux/weak_references.c os/linux/witness.c)
+        os/linux/code_places.c os/linux/unwind.c os/linux/weak_references.c os/linux/witness.c)
     target_link_libraries(os PUBLIC ${CMAKE_DL_LIBS} pthread)
 endif()
 target_link_libraries(os PUBLIC base)
@@ -38,7 +38,7 @@ set_source_files_properties(recorder/intercept.c PROPERTIES COMPILE_OPTIONS -fno
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/recorder/exports.map)
 target_link_options(recorder PRIVATE -static-libgcc
     LINKER:--version-script=${exports},--gc-sections,--exclude-libs=ALL,--as-needed
-    LINKER:--wrap=_Unwind_Find_FDE,-z,nodelete,-z,now,-z,defs)
+    LINKER:-z,nodelete,-z,now,-z,defs)
 set_target_properties(recorder PROPERTIES
     OUTPUT_NAME firstfault LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${exports})
 

@@ -69,6 +69,11 @@ def test_another_interposer_keeps_working(store, order):
     assert suspects(store.verdict()) == ["blur"]
 
 
+def test_a_private_librarys_own_driver_function_is_still_reached(store):
+    code = f"import ctypes; print(ctypes.CDLL('{PROGRAMS}/liblazy_loader.so').start_cuda())"
+    assert store.run(sys.executable, "-c", code).stdout == "0\n"
+
+
 ORDINARY = {
     "bash": ["bash", "-c", "for i in 1 2; do (echo $i | cat); done; ls /proc/self/fd; exit 3"],
     "python": [
@@ -141,7 +146,10 @@ def test_a_program_that_closes_every_descriptor(store):
     assert store.verdict()["first_fault"]["caller"]["file"] == "stress.c"
 
 
-@pytest.mark.parametrize("scenario", [pytest.param("coroutine", marks=unsanitized), "dlerror"])
+@pytest.mark.parametrize(
+    "scenario",
+    [*(pytest.param(name, marks=unsanitized) for name in ("coroutine", "switched")), "dlerror"],
+)
 def test_recording_a_failure_disturbs_nothing(store, scenario):
     done = store.run(PROGRAMS / "stress", scenario)
     assert (done.returncode, done.stdout) == (0, "done\n")

@@ -98,3 +98,33 @@ def test_a_child_whose_end_was_not_seen_lowers_the_confidence(store):
     verdict = store.diagnose(in_child("cu.start(); os.abort()"))
     assert judgement(verdict) == ("none", "possible")
     assert any("how a child process ended" in gap for gap in verdict["missing"])
+
+
+def test_a_helpers_slip_is_not_blamed_for_the_main_programs_crash(store):
+    helper = in_child(f"cu.start(); {SLIP}; os._exit(1)")
+    verdict = store.diagnose(f"{helper}cu.start(); {WORK}; cu.ctypes.string_at(0)")
+    assert (verdict["first_fault"]["signal"], verdict["confidence"]) == ("SIGSEGV", "possible")
+
+
+def test_work_that_the_ring_has_forgotten_still_counts_as_getting_over_a_slip(store):
+    churn = "[cu.call('cuMemFree_v2', cu.allocate(8)) for _ in range(600)]"
+    verdict = store.diagnose(f"cu.start(); {SLIP}; {WORK}; {churn}; cu.ctypes.string_at(0)")
+    assert verdict["first_fault"]["signal"] == "SIGSEGV"
+
+
+def test_an_allocation_cannot_explain_a_kernel_that_was_launched_before_it(store):
+    code = "cu.start(); cu.launch('k'); cu.allocate(8); cu.sync(); sys.exit(1)"
+    verdict = store.diagnose(code, sim="kernel:k=700 cuMemAlloc=2")
+    assert (first(verdict), verdict["class"]) == (("cuCtxSynchronize", 700), "application")
+
+
+def test_another_modules_success_is_no_retry(store):
+    code = """cu.start(); module = cu.make('cuModuleLoadData', b'a'); cu.kernel('other')
+cu.make('cuModuleGetFunction', module, b'k'); sys.exit(1)"""
+    verdict = store.diagnose(code, sim="cuModuleLoadData=209@1")
+    assert (first(verdict), verdict["class"]) == (("cuModuleLoadData", 209), "environment")
+
+
+def test_a_missing_gpu_is_not_confidently_blamed_for_a_host_crash(store):
+    verdict = store.diagnose("cu.call('cuInit', 0); cu.ctypes.string_at(0)", sim="gpus=0")
+    assert verdict["confidence"] == "possible"

@@ -6,6 +6,7 @@ import select
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -113,6 +114,24 @@ def test_a_program_that_suspends_itself(store, resumed):
         wait_until(lambda: state_of(run.pid) == "T")
         os.kill(run.pid if resumed == "run" else pid, signal.SIGCONT)
         assert run.wait(TIMEOUT) == 4
+
+
+def test_a_suspended_group_is_resumed_through_run(store):
+    with store.start("sh", "-c", "kill -STOP 0; exit 4", start_new_session=True) as run:
+        wait_until(lambda: state_of(run.pid) == "T")
+        run.send_signal(signal.SIGCONT)
+        assert run.wait(TIMEOUT) == 4
+
+
+def test_an_earlier_signal_to_the_children_does_not_cancel_a_later_one(store):
+    with store.start(*python(LISTENING)) as run:
+        assert run.stdout.readline() == "ready\n"
+        subprocess.run(["pkill", "-USR1", "-P", str(run.pid)], check=True)
+        assert run.stdout.readline() == "SIGUSR1\n"
+        time.sleep(1)
+        run.send_signal(signal.SIGUSR1)
+        run.terminate()
+        assert run.stdout.read() == "SIGUSR1\n"
 
 
 def test_sockets_from_systemd_are_still_meant_for_the_program(store):

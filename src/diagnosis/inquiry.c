@@ -23,8 +23,9 @@ struct finding *add_cause(struct inquiry *inquiry, const struct event *event, en
         finding->gravity = GRAVITY_LOST_GPU;
     } else if (event->kind == EVENT_FAILED_CALL && was_last_word(inquiry, event)) {
         const struct ending *outcome = &inquiry->evidence->run.ending;
-        bool ended_run =
-            ending_is_bad(outcome) && event_is_followed_within(event, outcome->at, EPISODE);
+        bool ended_run = ending_is_bad(outcome) &&
+                         event_is_followed_within(event, outcome->at, EPISODE) &&
+                         !others_carried_on(inquiry, event);
         finding->gravity = ended_run ? GRAVITY_ENDED_RUN : GRAVITY_ENDED_PROCESS;
     }
     finding->summary = text_format(inquiry->arena, "%s.", phrase_event(inquiry, event));
@@ -95,9 +96,12 @@ const struct ending *ending_of(const struct inquiry *inquiry, const struct proce
     return unknown ? &inquiry->evidence->run.ending : &process->ending;
 }
 
-static bool has_succeeded_since(const struct event *event, bool (*qualifies)(const struct call *))
+static bool has_succeeded_since(const struct process *process, const struct event *event,
+                                bool (*qualifies)(const struct call *))
 {
-    const struct process *process = event->process;
+    /* A thread that has filled its ring since then did not stop at the event. */
+    if (process->calls_complete_since > event->last_at.ticks)
+        return true;
     for (size_t i = process->calls.count; i-- > 0;) {
         const struct call *call = process->calls.items[i];
         if (call->takes_effect <= event->last_at.ticks)
@@ -110,12 +114,21 @@ static bool has_succeeded_since(const struct event *event, bool (*qualifies)(con
 
 bool work_went_on(const struct event *event)
 {
-    return has_succeeded_since(event, call_is_work);
+    return has_succeeded_since(event->process, event, call_is_work);
 }
 
 bool work_finished_since(const struct event *event)
 {
-    return work_went_on(event) && has_succeeded_since(event, call_is_wait);
+    return work_went_on(event) && has_succeeded_since(event->process, event, call_is_wait);
+}
+
+/* The processes of a run share a machine, and so its cycle counter. */
+bool others_carried_on(const struct inquiry *inquiry, const struct event *event)
+{
+    ARRAY_EACH (const struct process, other, &inquiry->evidence->processes)
+        if (other != event->process && has_succeeded_since(other, event, call_is_wait))
+            return true;
+    return false;
 }
 
 bool ended_badly_within(const struct inquiry *inquiry, const struct event *event, int64_t span)

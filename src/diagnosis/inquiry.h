@@ -26,7 +26,7 @@ enum rank {
 enum gravity {
     GRAVITY_SURVIVED,
     GRAVITY_ENDED_PROCESS,
-    GRAVITY_ENDED_RUN, /* a failed call that was the last thing before the whole run failed */
+    GRAVITY_ENDED_RUN, /* it was the last thing before the whole run failed */
     GRAVITY_LOST_GPU,
 };
 
@@ -94,6 +94,9 @@ bool work_went_on(const struct event *event);
 
 /* Whether the process saw work finish after the event's last occurrence. */
 bool work_finished_since(const struct event *event);
+
+/* Whether another process did. */
+bool others_carried_on(const struct inquiry *inquiry, const struct event *event);
 
 /* Whether the process ended badly, at most `span` after the event. */
 bool ended_badly_within(const struct inquiry *inquiry, const struct event *event, int64_t span);

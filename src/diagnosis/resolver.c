@@ -68,6 +68,9 @@ static const struct finding *find_forerunner(const findings *believed, const str
             event_order(event, fatal->event) != BEFORE ||
             !event_is_followed_within(event, fatal->event->at, EPISODE))
             continue;
+        /* Work that was submitted before the failure cannot have suffered from it. */
+        if (fatal->gravity == GRAVITY_LOST_GPU && !work_went_on(event))
+            continue;
         if (is_linked(finding, fatal) ||
             (!work_finished_since(event) && (is_strong(finding) || !is_strong(fatal))))
             return finding;
@@ -121,8 +124,10 @@ struct resolution resolve(const struct inquiry *inquiry)
     /* That it came first was observed. That it caused the other was not. */
     bool in_doubt = resolution.fatal || inquiry->evidence->has_gaps;
     ARRAY_EACH (const struct finding, other, believed) {
-        in_doubt |= other->role == ROLE_CAUSE && other->fault_class != first->fault_class &&
-                    !is_linked(first, other);
+        in_doubt |=
+            other->role == ROLE_CAUSE &&
+            (other->fault_class != first->fault_class || other->event->kind == EVENT_PROCESS_END) &&
+            !is_linked(first, other);
         if (!resolution.rival && contradicts(first, other))
             resolution.rival = other;
     }

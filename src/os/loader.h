@@ -24,6 +24,9 @@ void *os_lookup_as(const void *caller, void *handle, const char *name);
 /* The first definition in the global scope after our own library. */
 void *os_next_symbol(const char *name);
 
+/* A definition in any loaded library, global or not. That library then stays loaded for good. */
+void *os_private_symbol(const char *name);
+
 /* A library that is loaded already, or NULL. It stays loaded until it is let go. */
 void *os_library_hold(const char *name);
 void os_library_let_go(void *library);

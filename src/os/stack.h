@@ -4,7 +4,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Stores return addresses, innermost first, from `first` outwards. Returns how many, at least 1. */
+/*
+ * Stores return addresses, innermost first, from `first` outwards. Returns how many, at least 1.
+ * Changes errno.
+ */
 size_t os_capture_stack(uintptr_t first, uintptr_t *addresses, size_t capacity);
 
 struct os_code_place {

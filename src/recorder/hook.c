@@ -82,6 +82,12 @@ bool hook_bind_export(struct hook *hook)
 {
     struct os_shield shield = os_shield_raise();
     bind_exports();
+    /* A private library may have its own function of this name, which loads the driver on demand.
+     */
+    const size_t row = (size_t)(hook - hooks);
+    void *target = hook->target ? NULL : os_private_symbol(driver_functions[row].symbol);
+    if (target)
+        bind(hook, target, &driver_functions[row], row);
     os_shield_lower(shield);
     return hook->target != NULL;
 }

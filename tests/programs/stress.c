@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -143,16 +144,40 @@ static void probe_and_leave(void)
 }
 
 /* Some coroutine libraries top a stack with a return address that is never meant to be used. */
-static void fail_on_a_coroutine(void)
+static void run_coroutine(uint64_t return_address)
 {
+    enum {
+        SIZE = 1 << 18,
+        GUARD = 1 << 16
+    };
     static ucontext_t main_context;
     static ucontext_t coroutine;
-    static char stack[1 << 18];
+    char *stack = mmap(NULL, SIZE + GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(stack, SIZE, PROT_READ | PROT_WRITE);
     getcontext(&coroutine);
-    coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = SIZE};
     makecontext(&coroutine, probe_and_leave, 0);
-    *(uint64_t *)coroutine.uc_mcontext.gregs[REG_RSP] = UINT64_C(0xdeaddeaddeaddead);
+    *(uint64_t *)coroutine.uc_mcontext.gregs[REG_RSP] = return_address;
     swapcontext(&main_context, &coroutine);
+}
+
+static void coroutine_from_nowhere(void)
+{
+    run_coroutine(UINT64_C(0xdeaddeaddeaddead));
+}
+
+static __attribute__((noinline)) void run_as_if_called_here(void)
+{
+    run_coroutine((uintptr_t)__builtin_return_address(0));
+}
+
+/* This frame is not on the coroutine's stack, so its unwind table points into the guard. */
+static void coroutine_from_a_large_frame(void)
+{
+    volatile char large[4096];
+    large[0] = 0;
+    run_as_if_called_here();
+    large[1] = large[0];
 }
 
 static void leave_dlerror_unread(void)
@@ -202,7 +227,8 @@ int main(int count, char **arguments)
         {"killed", work_until_killed},
         {"flood", flood},
         {"burst", burst},
-        {"coroutine", fail_on_a_coroutine},
+        {"coroutine", coroutine_from_nowhere},
+        {"switched", coroutine_from_a_large_frame},
         {"dlerror", leave_dlerror_unread},
     };
     if (count != 2 || cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) ||

@@ -57,7 +57,7 @@ void rule_ending(struct inquiry *inquiry, const struct event *event)
 
     struct finding *finding = add_named_cause(inquiry, event, choose_assessment(inquiry, event));
     if (ending->kind == ENDING_SIGNALLED)
-        finding->gravity = GRAVITY_ENDED_PROCESS;
+        finding->gravity = GRAVITY_ENDED_RUN;
     if (!event->call)
         ARRAY_PUSH(
             inquiry->arena, &finding->missing,

@@ -49,7 +49,7 @@ void rule_out_of_memory(struct inquiry *inquiry, const struct event *event)
         finding->confidence = confidence_at_most(finding->confidence, LIKELY);
 
     if (event->recovery == RECOVERED)
-        add_context(inquiry, event, "a retry succeeded");
+        add_context(inquiry, event, "a later request succeeded");
     else if (event->recovery == RECOVERED_WITH_LESS)
         add_context(inquiry, event, "a smaller request succeeded afterwards")->provisional =
             was_last_word(inquiry, event) ||

@@ -9,7 +9,19 @@ static bool is_closing(const struct event *event)
             (ending->kind == ENDING_EXITED || ending->requested));
 }
 
-static bool applies(const struct routine_failure *routine, const struct event *event)
+/* Then what succeeded later was something else, and the program used the handle it never got. */
+static bool null_handle_followed(const struct inquiry *inquiry, const struct event *event)
+{
+    ARRAY_EACH (const struct event, later, &inquiry->evidence->events)
+        if (later->process == event->process && failed_with(later, INVALID_HANDLE) &&
+            later->call->effect != EFFECT_QUERY &&
+            event_is_followed_within(event, later->at, EPISODE))
+            return true;
+    return false;
+}
+
+static bool applies(const struct inquiry *inquiry, const struct routine_failure *routine,
+                    const struct event *event)
 {
     if (!routine_matches(routine, event->call->name, event->call->result))
         return false;
@@ -17,14 +29,14 @@ static bool applies(const struct routine_failure *routine, const struct event *e
     if (routine->condition == ROUTINE_IF_SURVIVED)
         return !call_is_work(event->call);
     if (routine->condition == ROUTINE_IF_RETRIED)
-        return event->recovery != UNRECOVERED;
+        return event->recovery != UNRECOVERED && !null_handle_followed(inquiry, event);
     return routine->condition != ROUTINE_IF_CLOSING || is_closing(event);
 }
 
 static bool add_listed(struct inquiry *inquiry, const struct event *event)
 {
     ARRAY_EACH (const struct routine_failure, routine, &inquiry->knowledge->routines) {
-        if (applies(routine, event)) {
+        if (applies(inquiry, routine, event)) {
             add_context(inquiry, event, routine->reason)->provisional =
                 routine->condition != ROUTINE_ALWAYS && !event->during_exit &&
                 was_last_word(inquiry, event);

@@ -1,6 +1,8 @@
 /* CUDA could not start. That matters only to a program that needed it. */
 #include "diagnosis/rules/rules.h"
 
+#include <string.h>
+
 /* Whether the program went on to ask for more than answers. */
 static bool insisted(const struct inquiry *inquiry, const struct event *event)
 {
@@ -12,6 +14,16 @@ static bool insisted(const struct inquiry *inquiry, const struct event *event)
     return false;
 }
 
+/* Only time links the two, so the ending must be prompt, deliberate, and not just a helper's. */
+static bool gave_up_at_once(const struct inquiry *inquiry, const struct event *event)
+{
+    const int number = ending_of(inquiry, event->process)->signal;
+    const struct known_signal *signal = knowledge_signal(inquiry->knowledge, number);
+    const bool deliberate = !number || (signal && strcmp(signal->name, "SIGABRT") == 0);
+    return deliberate && ended_badly_within(inquiry, event, 2 * SECOND) &&
+           !others_carried_on(inquiry, event);
+}
+
 static struct finding *judge_no_device(struct inquiry *inquiry, const struct event *event)
 {
     struct finding *finding = add_named_cause(inquiry, event, "no-device");
@@ -20,9 +32,7 @@ static struct finding *judge_no_device(struct inquiry *inquiry, const struct eve
     add_remark(inquiry, finding, "journal",
                visible ? text_format(inquiry->arena, "CUDA_VISIBLE_DEVICES was \"%s\".", visible)
                        : "CUDA_VISIBLE_DEVICES was not set.");
-    /* Only time links the two, so a program that took long to fail may have had another reason. */
-    const int64_t promptly = 2 * SECOND;
-    if (ended_badly_within(inquiry, event, promptly) || insisted(inquiry, event))
+    if (gave_up_at_once(inquiry, event) || insisted(inquiry, event))
         return finding;
     if (ending_is_bad(ending_of(inquiry, event->process)))
         finding->confidence = POSSIBLE;

@@ -22,6 +22,7 @@ static struct {
     pid_t pid;
     struct witness witness;
     int suspended_by;         /* a signal, or 0 */
+    bool resumed;             /* since we last had SIGCONT ourselves */
     int64_t stop_asked_until; /* an ending before this steady time answers a request to stop */
 } child;
 
@@ -102,13 +103,33 @@ static void note_intent(int signal)
         child.stop_asked_until = os_steady_time() + grace;
 }
 
+/* The witness cannot be asked about this one, since it may be suspended itself. */
+static void pass_on_resumption(const siginfo_t *received)
+{
+    if (child.witness.pid && received->si_pid == child.witness.pid)
+        return;
+    if (child.witness.pid)
+        kill(child.witness.pid, SIGCONT);
+    if (!child.resumed)
+        kill(child.pid, SIGCONT);
+    child.resumed = false;
+}
+
+static bool is_pending(int signal)
+{
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, signal);
+}
+
 static void pass_on(const siginfo_t *received)
 {
     const int signal = received->si_signo;
     const bool sent_by_process = received->si_code <= 0;
-    if (sent_by_process && signal == SIGCONT && received->si_pid == child.witness.pid &&
-        child.witness.pid)
+    if (signal == SIGCONT) {
+        pass_on_resumption(received);
         return;
+    }
+    child.resumed = false;
     note_intent(signal);
     if (witness_saw(&child.witness, signal) && getpgid(child.pid) == getpgrp())
         return;
@@ -145,6 +166,7 @@ static bool reap(int *child_status)
         if (pid != child.pid)
             continue;
         child.suspended_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+        child.resumed = WIFCONTINUED(status);
         *child_status = status;
         if (ended)
             return true;
@@ -159,7 +181,8 @@ struct os_ending os_child_wait(void)
     int status = 0;
     while (!reap(&status)) {
         /* A shell must see us stop too. Whoever resumes the program may know nothing of us. */
-        if (child.suspended_by && witness_watch(&child.witness, child.pid)) {
+        if (child.suspended_by && !is_pending(SIGCONT) &&
+            witness_watch(&child.witness, child.pid)) {
             raise_by_default(child.suspended_by);
             witness_watch(&child.witness, 0);
         }

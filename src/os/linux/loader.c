@@ -1,8 +1,10 @@
 #include "os/loader.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <link.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -102,4 +104,36 @@ bool os_code_owner(const void *address, struct os_code_owner *owner)
         if (segments[i].p_type == PT_LOAD)
             owner->end = bias + segments[i].p_vaddr + segments[i].p_memsz;
     return true;
+}
+
+struct module_search {
+    size_t to_skip;
+    char name[PATH_MAX];
+};
+
+static int copy_module_name(struct dl_phdr_info *module, size_t size, void *context)
+{
+    (void)size;
+    struct module_search *search = context;
+    if (search->to_skip--)
+        return 0;
+    snprintf(search->name, sizeof search->name, "%s", module->dlpi_name);
+    return 1;
+}
+
+void *os_private_symbol(const char *name)
+{
+    /* One name a pass: dlopen inside the iteration would take the loader's locks out of order. */
+    struct module_search search;
+    for (size_t index = 1;; index++) {
+        search.to_skip = index;
+        if (!dl_iterate_phdr(copy_module_name, &search))
+            return NULL;
+        void *library = os_library_hold(search.name);
+        void *found = library ? os_library_symbol(library, name) : NULL;
+        if (found)
+            return found;
+        if (library)
+            os_library_let_go(library);
+    }
 }

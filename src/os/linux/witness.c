@@ -1,6 +1,7 @@
 #include "os/linux/witness.h"
 
 #include "base/calendar.h"
+#include "os/clock.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -11,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,7 +20,8 @@
 #define WITNESS_NAME "ff-witness"
 
 enum {
-    GLANCE_MILLISECONDS = 50
+    GLANCE_MILLISECONDS = 50,
+    MEMORY_MILLISECONDS = 250
 };
 
 struct request {
@@ -68,33 +71,67 @@ static bool is_suspended(pid_t pid)
     return name_end && name_end[1] && (name_end[2] == 'T' || name_end[2] == 't');
 }
 
-/* Until the next request. It may take several tries, since our parent may not have stopped yet. */
-static void wake_parent_with(pid_t program)
+static struct sighting {
+    unsigned count;
+    int64_t at;
+} sightings[NSIG];
+
+/* An old one was sent to the witness alone, and must not cancel a later signal to its parent. */
+static struct sighting *recent(int signal)
 {
-    struct pollfd request = {.fd = STDIN_FILENO, .events = POLLIN};
-    while (poll(&request, 1, GLANCE_MILLISECONDS) == 0)
-        if (!is_suspended(program))
-            kill(getppid(), SIGCONT);
+    struct sighting *sighting = &sightings[signal];
+    if (os_steady_time() - sighting->at > MEMORY_MILLISECONDS * MILLISECOND)
+        sighting->count = 0;
+    return sighting;
 }
 
-static bool has_received(int signal)
+static void note_arrivals(int signals)
 {
-    sigset_t wanted;
-    sigemptyset(&wanted);
-    sigaddset(&wanted, signal);
-    /* systemd signals the processes of a service one by one. */
-    const struct timespec patience = {.tv_nsec = GLANCE_MILLISECONDS * MILLISECOND};
-    return sigtimedwait(&wanted, NULL, &patience) == signal;
+    for (struct signalfd_siginfo arrival; read(signals, &arrival, sizeof arrival) > 0;) {
+        struct sighting *sighting = recent((int)arrival.ssi_signo);
+        *sighting = (struct sighting){sighting->count + 1, os_steady_time()};
+    }
+}
+
+/*
+ * systemd and pkill signal processes one by one, so the witness waits a little for its own. It
+ * waits least for signals that may come in quick succession, and would merge meanwhile.
+ */
+static bool has_received(int signals, int signal)
+{
+    const bool can_wait = signal == SIGTERM || signal == SIGINT || signal == SIGHUP ||
+                          signal == SIGQUIT || signal >= SIGRTMIN;
+    const int64_t deadline = os_steady_time() + (can_wait ? GLANCE_MILLISECONDS : 2) * MILLISECOND;
+    while (!recent(signal)->count && os_steady_time() < deadline) {
+        poll(&(struct pollfd){.fd = signals, .events = POLLIN}, 1, 1);
+        note_arrivals(signals);
+    }
+    struct sighting *sighting = recent(signal);
+    const bool saw = sighting->count > 0;
+    sighting->count -= saw;
+    return saw;
 }
 
 static _Noreturn void serve_until_dismissed(int socket)
 {
     dup2(socket, STDIN_FILENO);
     close_descriptors_from(STDOUT_FILENO);
-    for (struct request request; read(STDIN_FILENO, &request, sizeof request) == sizeof request;) {
-        if (request.program)
-            wake_parent_with(request.program);
-        bool saw = request.signal && has_received(request.signal);
+    sigset_t all;
+    sigfillset(&all);
+    const int signals = signalfd(-1, &all, SFD_NONBLOCK);
+    struct pollfd inputs[] = {{STDIN_FILENO, POLLIN}, {signals, POLLIN}};
+    for (struct request request = {0};;) {
+        poll(inputs, 2, request.program ? GLANCE_MILLISECONDS : -1);
+        note_arrivals(signals);
+        if (!inputs[0].revents) {
+            /* It may take several tries, since our parent may not have stopped yet. */
+            if (request.program && !is_suspended(request.program))
+                kill(getppid(), SIGCONT);
+            continue;
+        }
+        if (read(STDIN_FILENO, &request, sizeof request) != sizeof request)
+            break;
+        bool saw = request.signal && has_received(signals, request.signal);
         if (request.signal && write(STDIN_FILENO, &saw, sizeof saw) != sizeof saw)
             break;
     }

@@ -1,3 +1,4 @@
+/* The part of os/stack.h that finds which file an address is in. */
 #include "os/stack.h"
 
 #include <elf.h>
@@ -8,57 +9,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <unwind.h>
-
-struct walk {
-    uintptr_t *addresses;
-    size_t capacity;
-    size_t count;
-    bool reached_first;
-};
-
-/* Its unwind table stands in for one that is missing. It is never called. */
-static void unknown_code(void)
-{
-    __asm__ volatile("nop");
-}
-
-/*
- * Where libgcc finds no table for a return address, it reads the code there in search of a signal
- * frame. At the top of a coroutine's stack that address may be anything, and the read would crash
- * the program. So the linker sends libgcc's search through here, where it always succeeds.
- */
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-const void *__real__Unwind_Find_FDE(uintptr_t address, void *bases);
-const void *__wrap__Unwind_Find_FDE(uintptr_t address, void *bases);
-
-const void *__wrap__Unwind_Find_FDE(uintptr_t address, void *bases)
-{
-    const void *table = __real__Unwind_Find_FDE(address, bases);
-    return table ? table : __real__Unwind_Find_FDE((uintptr_t)unknown_code, bases);
-}
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-
-static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *context)
-{
-    struct walk *walk = context;
-    uintptr_t address = _Unwind_GetIP(frame);
-    if (!walk->reached_first)
-        walk->reached_first = address == walk->addresses[0];
-    else if (address)
-        walk->addresses[walk->count++] = address;
-    bool can_go_on = _Unwind_GetRegionStart(frame) != (uintptr_t)unknown_code;
-    return can_go_on && walk->count < walk->capacity ? _URC_NO_REASON : _URC_END_OF_STACK;
-}
-
-/* backtrace() would load libgcc_s on first use; this unwinder is linked in. */
-size_t os_capture_stack(uintptr_t first, uintptr_t *addresses, size_t capacity)
-{
-    addresses[0] = first;
-    struct walk walk = {addresses, capacity, 1, false};
-    _Unwind_Backtrace(visit_frame, &walk);
-    return walk.count;
-}
 
 enum {
     PAGE = 4096,
