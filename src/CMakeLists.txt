@@ -33,8 +33,6 @@ add_library(recorder SHARED
     recorder/lookup.c recorder/places.c recorder/polls.c recorder/roles.c recorder/session.c)
 target_link_libraries(recorder PRIVATE journal nvidia)
 target_compile_options(recorder PRIVATE -ftls-model=initial-exec)
-# It forwards words of its caller's frame, whatever they hold.
-set_source_files_properties(recorder/intercept.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=address)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/recorder/exports.map)
 target_link_options(recorder PRIVATE -static-libgcc
     LINKER:--version-script=${exports},--gc-sections,--exclude-libs=ALL,--as-needed

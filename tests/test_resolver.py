@@ -128,3 +128,13 @@ cu.make('cuModuleGetFunction', module, b'k'); sys.exit(1)"""
 def test_a_missing_gpu_is_not_confidently_blamed_for_a_host_crash(store):
     verdict = store.diagnose("cu.call('cuInit', 0); cu.ctypes.string_at(0)", sim="gpus=0")
     assert verdict["confidence"] == "possible"
+
+
+@pytest.mark.parametrize(
+    ("sim", "confidence"),
+    [("cuModuleGetFunction=500", "possible"), ("cuCtxGetDevice=201", "likely")],
+)
+def test_health_that_rests_on_unverified_knowledge_is_only_possible(store, sim, confidence):
+    verdict = store.diagnose("cu.start(); cu.kernel('k'); cu.make('cuCtxGetDevice')", sim=sim)
+    assert verdict["history"]
+    assert judgement(verdict) == ("none", confidence)

@@ -26,9 +26,9 @@ static uint8_t choose_route(const struct driver_function *function)
         return ROUTE_POLL;
     if (function->role == ROLE_LAUNCH)
         return ROUTE_LAUNCH;
-    if (function->role == ROLE_QUIET && !function->stack_words)
-        return ROUTE_QUIET;
-    return function->stack_words <= SHORT_STACK_WORDS ? ROUTE_SHORT : ROUTE_FULL;
+    if (function->stack_words)
+        return ROUTE_FULL;
+    return function->role == ROLE_QUIET ? ROUTE_QUIET : ROUTE_SHORT;
 }
 
 static uint8_t choose_default_stream(const struct driver_function *function)

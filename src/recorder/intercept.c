@@ -19,14 +19,11 @@ static uint64_t forward(const struct hook *hook, const uint64_t *words)
     return thunk_forward(words, RELAXED(hook->target), RELAXED(hook->function)->stack_words);
 }
 
-/* Words beyond the function's own come from its caller's frame, and are ignored. */
 ALWAYS_INLINE uint64_t forward_short(const struct hook *hook, const uint64_t *words)
 {
-    typedef uint64_t w;
-    w (*target)(w, w, w, w, w, w, w, w, w, w, w) = RELAXED(hook->target);
-    const uint64_t *stack = &words[RETURN_ADDRESS_WORD + 1];
-    return target(words[1], words[2], words[3], words[4], words[5], words[6], stack[0], stack[1],
-                  stack[2], stack[3], stack[4]);
+    typedef uint64_t word;
+    word (*target)(word, word, word, word, word, word) = RELAXED(hook->target);
+    return target(words[1], words[2], words[3], words[4], words[5], words[6]);
 }
 
 ALWAYS_INLINE struct journal_call read_call(const struct hook *hook, const uint64_t *words)

@@ -12,7 +12,6 @@
  */
 enum {
     REGISTER_ARGUMENTS = 6,
-    SHORT_STACK_WORDS = 5, /* the most that ROUTE_SHORT forwards */
     RETURN_ADDRESS_WORD = REGISTER_ARGUMENTS + 1,
 };
 

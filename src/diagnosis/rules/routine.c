@@ -37,9 +37,16 @@ static bool add_listed(struct inquiry *inquiry, const struct event *event)
 {
     ARRAY_EACH (const struct routine_failure, routine, &inquiry->knowledge->routines) {
         if (applies(inquiry, routine, event)) {
-            add_context(inquiry, event, routine->reason)->provisional =
-                routine->condition != ROUTINE_ALWAYS && !event->during_exit &&
-                was_last_word(inquiry, event);
+            struct finding *finding = add_context(inquiry, event, routine->reason);
+            if (!routine->source->verified)
+                ARRAY_PUSH(
+                    inquiry->arena, &finding->missing,
+                    text_format(
+                        inquiry->arena,
+                        "proof that this failure of %s is harmless: that rests on experience alone",
+                        event->call->name));
+            finding->provisional = routine->condition != ROUTINE_ALWAYS && !event->during_exit &&
+                                   was_last_word(inquiry, event);
             return true;
         }
     }

@@ -7,7 +7,7 @@
 #define HOOK_ROUTE 16
 
 #define ROUTE_FULL 0  /* any signature; also a hook that is not yet bound */
-#define ROUTE_SHORT 1 /* integers and pointers only, and no more of them than a launch has */
+#define ROUTE_SHORT 1 /* every argument is in an integer register */
 #define ROUTE_QUIET 2
 #define ROUTE_POLL 3
 #define ROUTE_LAUNCH 4
